@@ -1,0 +1,1 @@
+"""Work over many frames: propose, follow, refit and doubt."""

@@ -1,0 +1,1 @@
+"""A module per command; each defines a click command named `command`."""

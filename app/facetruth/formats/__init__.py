@@ -1,0 +1,1 @@
+"""Label files: a module per format, and one table that lists them."""

@@ -1,0 +1,1 @@
+"""Arrays in; totals and per-frame events out."""

@@ -1,0 +1,28 @@
+"""How long work reports its progress and is cancelled."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeAlias, TypeVar
+
+T = TypeVar("T")
+
+Progress: TypeAlias = Callable[[str, int, int], None]
+"""Called often with (what is being done, done, total); total is 0 while unknown.
+
+It cancels the work by raising `Cancelled`, so work must be safe to leave at each call.
+"""
+
+
+class Cancelled(Exception):
+    """The person asked the work to stop."""
+
+
+def silent(what: str, done: int, total: int) -> None:
+    """A `Progress` that shows nothing and never cancels."""
+
+
+def counted(items: Iterable[T], what: str, total: int, progress: Progress) -> Iterator[T]:
+    """Yield the items, reporting each one when the caller has dealt with it."""
+    progress(what, 0, total)
+    for done, item in enumerate(items, 1):
+        yield item
+        progress(what, done, total)

@@ -1,0 +1,1 @@
+"""One image in, shapes out."""
