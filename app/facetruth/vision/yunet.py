@@ -1,0 +1,66 @@
+"""OpenCV's YuNet detector."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from facetruth.labels import Box, Image
+from facetruth.vision.detection import Detection, Eyes, closest, distinct, roll
+from facetruth.vision.network import hushed
+from facetruth.vision.views import View, shrink
+
+_LEAST_SCORE = 0.3
+_SMALLEST, _LARGEST = 12, 300
+"""The faces that the network finds well, in its own pixels."""
+_NEAR_SIZE = 96
+
+
+class YuNet:
+    """Its detections carry the network's own score, and no mesh."""
+
+    name = "YuNet"
+
+    def __init__(self, path: Path) -> None:
+        self._content = np.frombuffer(path.read_bytes(), np.uint8)
+        self._networks: dict[int, cv2.FaceDetectorYN] = {}
+
+    def detect(self, image: Image, smallest: float) -> list[Detection]:
+        """Faces from about `smallest` pixels up."""
+        height, width = image.shape[:2]
+        scale = min(_SMALLEST / smallest, 1.0)
+        found = []
+        for level in range(1, 9):
+            pixels = shrink(image, max(round(width * scale), 1), max(round(height * scale), 1))
+            for row in self._run(pixels, level):
+                x, y, w, h, x0, y0, x1, y1 = (value / scale for value in row[:8])
+                found.append(Detection(Box(x, y, w, h), row[14], ((x0, y0), (x1, y1))))
+            if min(pixels.shape[:2]) <= _LARGEST:
+                break
+            scale /= 4
+        return distinct(found)
+
+    def near(self, image: Image, box: Box, eyes: Eyes | None = None) -> Detection | None:
+        return closest(self.look(image, View.about(box, 2.0, _NEAR_SIZE, roll(eyes))), box)
+
+    def look(self, image: Image, view: View) -> list[Detection]:
+        """One run of the network on a view, best a multiple of 32 pixels across."""
+        return [
+            Detection(view.box(Box(x, y, w, h)), score, (view.point((a, b)), view.point((c, d))))
+            for x, y, w, h, a, b, c, d, *_, score in self._run(view.cut(image), 0)
+        ]
+
+    def _run(self, pixels: Image, level: int) -> list[list[float]]:
+        """A change of input size is slow, so each level of search has its own network."""
+        size = pixels.shape[1], pixels.shape[0]
+        if level not in self._networks:
+            with hushed():
+                self._networks[level] = cv2.FaceDetectorYN.create(
+                    "onnx", self._content, np.empty(0, np.uint8), size, _LEAST_SCORE
+                )
+        network = self._networks[level]
+        network.setInputSize(size)
+        _, rows = network.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
+        if rows is None:
+            return []
+        return [row for row in rows.tolist() if 1 < row[2] < 1e5 and 1 < row[3] < 1e5]
