@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["FACETRUTH_OFFLINE"] = "1"
 os.environ["PYTHONPATH"] = str(Path(__file__).parents[1] / "app")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=50, database=None)

@@ -56,7 +56,7 @@ class Mark(NamedTuple, Generic[S]):
     confidence, on its own scale. `author` is a person's name or the engine's.
     """
 
-    shape: S
+    shape: S  # type: ignore[misc]  # a tuple cannot be changed, so covariance is sound
     state: State = State.IMPORTED
     doubt: float = 0.0
     reason: str = ""
