@@ -1,0 +1,137 @@
+"""Line charts as plain values, which the window plots and reports write as SVG."""
+
+import math
+from collections.abc import Sequence
+from html import escape
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from facetruth.labels import Floats
+
+
+class LineStyle(NamedTuple):
+    """`dashes` are lengths of dash and gap, in line widths; none for a solid line."""
+
+    colour: str
+    dashes: tuple[float, ...] = ()
+
+    @property
+    def rgb(self) -> tuple[int, int, int]:
+        red, green, blue = bytes.fromhex(self.colour[1:])
+        return red, green, blue
+
+
+TRUTH_STYLE = LineStyle("#22c55e")
+_COLOURS = ("#ef4444", "#3b82f6", "#e69f00", "#c054e0", "#14b8c4", "#a0785a", "#8a8f98")
+_DASHES = ((4, 2), (1, 2), (6, 2, 1, 2), (10, 3), (4, 2, 1, 2, 1, 2), (2, 5))
+
+
+def result_style(number: int) -> LineStyle:
+    """The first is red. None is solid, so each differs from the truth without colour."""
+    return LineStyle(_COLOURS[number % len(_COLOURS)], _DASHES[number % len(_DASHES)])
+
+
+class Curve(NamedTuple):
+    """A line; NaN leaves a gap. Without a style it takes that of its place in the chart."""
+
+    name: str
+    x: ArrayLike
+    y: ArrayLike
+    style: LineStyle | None = None
+
+    def points(self) -> tuple[Floats, Floats]:
+        return np.asarray(self.x, np.float64), np.asarray(self.y, np.float64)
+
+
+class Chart(NamedTuple):
+    title: str
+    x_label: str
+    y_label: str
+    curves: Sequence[Curve]
+    x_range: tuple[float, float] | None = None
+    y_range: tuple[float, float] | None = (0, 1)
+
+    def styled(self) -> list[tuple[Curve, LineStyle]]:
+        return [(curve, curve.style or result_style(n)) for n, curve in enumerate(self.curves)]
+
+    def ranges(self) -> tuple[tuple[float, float], tuple[float, float]]:
+        points = [curve.points() for curve in self.curves]
+        xs, ys = [x for x, _ in points], [y for _, y in points]
+        return self.x_range or _span(xs), self.y_range or _span(ys)
+
+
+_LEFT, _TOP, _WIDTH, _HEIGHT, _ROW = 56, 34, 444, 250, 18
+
+
+def chart_svg(chart: Chart) -> str:
+    """The chart as an SVG document, which can also stand inside an HTML page."""
+    (x0, x1), (y0, y1) = chart.ranges()
+    bottom, middle = _TOP + _HEIGHT, _LEFT + _WIDTH / 2
+    width, height = _LEFT + _WIDTH + 20, bottom + 52 + _ROW * len(chart.curves)
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
+        f'role="img" font-family="sans-serif" font-size="12" fill="#222">',
+        f"<title>{as_text(chart.title)}</title>",
+        f'<rect width="{width}" height="{height}" fill="#fff"/>',
+        _text(middle, 20, chart.title, 'text-anchor="middle" font-weight="bold" font-size="14"'),
+        _text(middle, bottom + 34, chart.x_label, 'text-anchor="middle"'),
+        _text(
+            -_TOP - _HEIGHT / 2, 15, chart.y_label, 'text-anchor="middle" transform="rotate(-90)"'
+        ),
+    ]
+    for tick in _ticks(x0, x1):
+        x = _LEFT + (tick - x0) / (x1 - x0) * _WIDTH
+        parts.append(f'<path d="M{x:.1f} {_TOP}V{bottom}" stroke="#e3e3e3"/>')
+        parts.append(_text(x, bottom + 16, f"{tick:g}", 'text-anchor="middle"'))
+    for tick in _ticks(y0, y1):
+        y = bottom - (tick - y0) / (y1 - y0) * _HEIGHT
+        parts.append(f'<path d="M{_LEFT} {y:.1f}h{_WIDTH}" stroke="#e3e3e3"/>')
+        parts.append(_text(_LEFT - 6, y + 4, f"{tick:g}", 'text-anchor="end"'))
+    for row, (curve, style) in enumerate(chart.styled()):
+        xs, ys = curve.points()
+        path = _path((xs - x0) / (x1 - x0) * _WIDTH, (y1 - ys) / (y1 - y0) * _HEIGHT + 1)
+        dashes = " ".join(f"{length * 1.6:g}" for length in style.dashes) or "none"
+        pen = f'fill="none" stroke="{style.colour}" stroke-width="1.6" stroke-dasharray="{dashes}"'
+        y = bottom + 54 + row * _ROW
+        parts += [
+            f'<svg x="{_LEFT}" y="{_TOP - 1}" width="{_WIDTH}" height="{_HEIGHT + 2}">'
+            f'<path d="{path}" {pen}/></svg>',
+            f'<path d="M{_LEFT} {y - 4}h40" {pen}/>',
+            _text(_LEFT + 48, y, curve.name),
+        ]
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def as_text(text: str) -> str:
+    """Escape for HTML and XML, which allow no control characters or stray surrogates."""
+    return escape("".join(c if c.isprintable() or c == "\n" else " " for c in text))
+
+
+def _text(x: float, y: float, text: str, attributes: str = "") -> str:
+    return f'<text x="{x:.1f}" y="{y:.1f}" {attributes}>{as_text(text)}</text>'
+
+
+def _path(xs: Floats, ys: Floats) -> str:
+    steps: list[str] = []
+    last = ""
+    for x, y in zip(xs.tolist(), ys.tolist(), strict=True):
+        point = f"{x:.1f} {y:.1f}" if math.isfinite(x + y) else ""
+        if point and point != last:
+            steps.append(("L" if last else "M") + point)
+        last = point
+    return "".join(steps)
+
+
+def _span(arrays: list[Floats]) -> tuple[float, float]:
+    values = np.concatenate([np.zeros(0), *arrays])
+    values = values[np.isfinite(values)]
+    low, high = (float(values.min()), float(values.max())) if len(values) else (0, 1)
+    return low, high if high > low else low + 1
+
+
+def _ticks(low: float, high: float) -> list[float]:
+    unit = 10.0 ** math.floor(math.log10((high - low) / 6))
+    step = next(unit * n for n in (1, 2, 5, 10) if (high - low) / (unit * n) <= 7)
+    return [n * step for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
