@@ -1,0 +1,49 @@
+"""Ellipse geometry."""
+
+import math
+
+import cv2
+import numpy as np
+
+from facetruth.labels import Box, Ellipse, Floats, Point
+
+_SIDES = 64
+_TURN = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
+_CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
+
+
+def axes(ellipse: Ellipse) -> Floats:
+    """The matrix that takes the unit circle to the ellipse; its columns are the semi-axes."""
+    cos, sin = math.cos(ellipse.angle), math.sin(ellipse.angle)
+    return np.array([[cos, -sin], [sin, cos]]) * (ellipse.ra, ellipse.rb)
+
+
+def from_spread(centre: Point, spread: Floats) -> Ellipse:
+    """The ellipse whose `axes`, times their transpose, give `spread`. The long axis is `ra`."""
+    (short, long), vectors = np.linalg.eigh(spread)
+    angle = math.atan2(vectors[1, 1], vectors[0, 1]) % math.pi
+    radii = math.sqrt(max(long, 1e-6)), math.sqrt(max(short, 1e-6))
+    return Ellipse(float(centre[0]), float(centre[1]), *radii, angle)
+
+
+def inscribed(box: Box) -> Ellipse:
+    return Ellipse(*box.centre, box.height / 2, box.width / 2, math.pi / 2)
+
+
+def outline(ellipse: Ellipse) -> Floats:
+    points: Floats = _CIRCLE @ axes(ellipse).T + ellipse.centre
+    return points
+
+
+def ellipse_iou(a: Ellipse, b: Ellipse) -> float:
+    """Intersection over union of the whole ellipses, to about 0.002."""
+    if a.area <= 0 or b.area <= 0 or not a.bounds.overlap(b.bounds):
+        return 0.0
+    # Measured where `a` is the unit circle, so that float32 is enough at any size.
+    to_a = np.linalg.inv(axes(a))
+    polygon = (outline(b) - a.centre) @ to_a.T
+    shared, _ = cv2.intersectConvexConvex(
+        (_CIRCLE * 100).astype(np.float32), (polygon * 100).astype(np.float32)
+    )
+    circle = _SIDES / 2 * math.sin(2 * math.pi / _SIDES) * 100**2
+    return min(float(shared / (circle * (1 + b.area / a.area) - shared)), 1.0)
