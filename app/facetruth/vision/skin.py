@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from skimage.color import rgb2hsv
-from skimage.measure import label, moments_central, regionprops
+from skimage.measure import label, moments_central
 from skimage.segmentation import flood
 
 from facetruth.labels import Box, Ellipse, Floats, Image, Point
@@ -61,7 +61,9 @@ def in_box(image: Image, box: Box, tolerance: float = 1.0) -> SkinRegion | None:
     """The skin of the face in a box. None if the face is grey or no region is found."""
     side, up, down = _BOX_MARGIN
     x, y, width, height = box
-    window = Box(x - side * width, y - up * height, width * (1 + 2 * side), height * (1 + up + down))
+    window = Box(
+        x - side * width, y - up * height, width * (1 + 2 * side), height * (1 + up + down)
+    )
     view = _View.of(image, window, _FACE_PIXELS)
     if view is None:
         return None
@@ -214,7 +216,8 @@ class _View(NamedTuple):
             "the skin is cut off": 0.3 * edge / math.sqrt(mask.sum()),
             "the skin region is long and thin": stretch - 1.7,
             "the skin region lies on its side": tilt - 0.4,
-            "the skin region is no oval": 6 * (0.98 - mask.sum() * math.prod(self.steps) / ellipse.area),
+            "the skin region is no oval": 6
+            * (0.98 - mask.sum() * math.prod(self.steps) / ellipse.area),
             "the skin region is small": 1 - ellipse.rb / (1.25 * SMALLEST_FACE),
             "the skin region has no eyes or mouth": 10 * (skin[mask].mean() - 0.975),
         }
