@@ -15,7 +15,8 @@ _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
 def axes(ellipse: Ellipse) -> Floats:
     """The matrix that takes the unit circle to the ellipse; its columns are the semi-axes."""
     cos, sin = math.cos(ellipse.angle), math.sin(ellipse.angle)
-    return np.array([[cos, -sin], [sin, cos]]) * (ellipse.ra, ellipse.rb)
+    ra, rb = ellipse.ra, ellipse.rb
+    return np.array([[ra * cos, -rb * sin], [ra * sin, rb * cos]])
 
 
 def from_spread(centre: Point, spread: Floats) -> Ellipse:

@@ -169,7 +169,7 @@ class _View(NamedTuple):
         return self.window.x + (column + 0.5) * dx, self.window.y + (row + 0.5) * dy
 
     def oval(self, centre: Point, rx: float, ry: float) -> Mask:
-        rows, columns = np.indices(self.hsv.shape[:2], sparse=True)
+        rows, columns = np.arange(self.hsv.shape[0])[:, None], np.arange(self.hsv.shape[1])
         (x, y), (dx, dy) = self.point(0, 0), self.steps
         across, down = (x + columns * dx - centre[0]) / rx, (y + rows * dy - centre[1]) / ry
         inside: Mask = across**2 + down**2 <= 1
@@ -181,7 +181,8 @@ class _View(NamedTuple):
         mean = np.median(sample, axis=0)
         kept = _nearest(sample, np.hypot(*(sample - mean).T))
         for _ in range(2):
-            weights = np.linalg.inv(np.cov(kept.T) + _LEAST_SPREAD**2 * np.eye(2))
+            covariance = np.cov(kept.T, dtype=np.float64) + _LEAST_SPREAD**2 * np.eye(2)
+            weights = np.linalg.inv(covariance).astype(np.float64)
             kept = _nearest(sample, _distances(sample - mean, weights))
         value = self.hsv[..., 2]
         lit = value > _DARKEST / max(tolerance, 1) * np.median(value[seed])
