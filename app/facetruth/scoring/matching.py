@@ -1,0 +1,133 @@
+"""The boxes of a whole clip as arrays, and one-to-one matching between two such sets."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetruth.errors import FacetruthError
+from facetruth.labels import Box, Floats
+from facetruth.labels.overlap import ious
+
+Ints: TypeAlias = NDArray[np.intp]
+Flags: TypeAlias = NDArray[np.bool_]
+
+MAX_PER_FRAME = 5000
+NONE = -1
+"""In place of a row: no match."""
+_PAIRS_AT_ONCE = 1 << 18
+
+
+class Boxes(NamedTuple):
+    """A row per box, in frame order. Frames are indexes, from 0."""
+
+    frames: Ints
+    tracks: Ints
+    boxes: Floats
+
+    @classmethod
+    def of(cls, rows: Iterable[tuple[int, int, Box]]) -> "Boxes":
+        """From (frame, track, box), in any order."""
+        table = np.array([(frame, track, *box) for frame, track, box in rows], np.float64)
+        table = table.reshape(-1, 6)
+        found = cls(table[:, 0].astype(np.intp), table[:, 1].astype(np.intp), table[:, 2:])
+        return found.take(np.argsort(found.frames, kind="stable"))
+
+    @property
+    def size(self) -> int:
+        return len(self.frames)
+
+    def take(self, rows: Ints | Flags | slice) -> "Boxes":
+        return Boxes(self.frames[rows], self.tracks[rows], self.boxes[rows])
+
+    def spans(self, frames: Ints) -> tuple[Ints, Ints]:
+        """The first row of each of these frames, and how many rows it has."""
+        first = np.searchsorted(self.frames, frames)
+        return first, np.searchsorted(self.frames, frames, "right") - first
+
+    def on(self, frame: int) -> range:
+        return range(*np.searchsorted(self.frames, (frame, frame + 1)))
+
+    def box(self, row: int) -> Box:
+        return Box(*self.boxes[row].tolist())
+
+
+class Overlaps:
+    """Every pair of a truth row and a result row that overlap on one frame, in row order.
+
+    Few pairs overlap, so the scores work on these for the whole clip at once, and call a solver
+    only on frames where two pairs want the same box.
+    """
+
+    def __init__(self, truth: Boxes, result: Boxes) -> None:
+        self.truth, self.result = truth, result
+        for side in (truth, result):
+            if side.size and (most := side.spans(side.frames)[1].max()) > MAX_PER_FRAME:
+                raise FacetruthError(f"A frame has {most} boxes; the limit is {MAX_PER_FRAME}")
+        first, counts = result.spans(truth.frames)
+        chunks = np.cumsum(counts) // _PAIRS_AT_ONCE
+        cuts = [0, *(np.flatnonzero(np.diff(chunks)) + 1), truth.size]
+        found = [self._among(np.arange(a, b), first[a:b], counts[a:b]) for a, b in pairwise(cuts)]
+        self.rows: Ints = np.concatenate([part[0] for part in found])
+        self.columns: Ints = np.concatenate([part[1] for part in found])
+        self.iou: Floats = np.concatenate([part[2] for part in found])
+
+    def _among(self, rows: Ints, first: Ints, counts: Ints) -> tuple[Ints, Ints, Floats]:
+        a, b = self.truth.boxes, self.result.boxes
+        columns = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+        rows = np.repeat(rows, counts)
+        gap = a[rows, 0] - b[columns, 0]
+        near = (gap < b[columns, 2]) & (-gap < a[rows, 2])
+        rows, columns = rows[near], columns[near]
+        iou = ious(a[rows], b[columns])
+        return rows[iou > 0], columns[iou > 0], iou[iou > 0]
+
+    @cached_property
+    def frames(self) -> Ints:
+        return self.truth.frames[self.rows]
+
+    def contested(self, allowed: Flags) -> list[slice]:
+        """The pairs of each frame on which two allowed pairs share a box."""
+        rows, columns = self.rows[allowed], self.columns[allowed]
+        shared = (np.bincount(rows)[rows] > 1) | (np.bincount(columns)[columns] > 1)
+        frames = np.unique(self.frames[allowed][shared])
+        starts, stops = (np.searchsorted(self.frames, frames + step).tolist() for step in (0, 1))
+        return list(map(slice, starts, stops))
+
+    def solve(self, pairs: slice, weights: Floats) -> Flags:
+        """Choose among one frame's pairs for the greatest summed weight."""
+        from scipy.optimize import linear_sum_assignment
+
+        frame = int(self.frames[pairs.start])
+        truth, result = self.truth.on(frame), self.result.on(frame)
+        rows, columns = self.rows[pairs] - truth.start, self.columns[pairs] - result.start
+        costs = np.zeros((len(truth), len(result)))  # the whole frame, to break ties as others do
+        costs[rows, columns] = -weights
+        partner = np.full(len(truth), NONE)
+        chosen_rows, chosen_columns = linear_sum_assignment(costs)
+        partner[chosen_rows] = chosen_columns
+        chosen: Flags = (partner[rows] == columns) & (weights > 0)
+        return chosen
+
+    def best(self, weights: Floats) -> Flags:
+        """Choose the pairs of greatest summed weight on every frame."""
+        chosen = weights > 0
+        for pairs in self.contested(chosen):
+            chosen[pairs] = self.solve(pairs, weights[pairs])
+        return chosen
+
+    def partners(self, chosen: Flags) -> Ints:
+        """Each truth row's result row, or NONE."""
+        partner = np.full(self.truth.size, NONE)
+        partner[self.rows[chosen]] = self.columns[chosen]
+        return partner
+
+
+def unmatched(partner: Ints, size: int) -> Flags:
+    """Which of `size` result rows are nobody's partner."""
+    free = np.ones(size, bool)
+    free[partner[partner != NONE]] = False
+    return free
