@@ -116,6 +116,10 @@ def pixel_iou(a: Region, b: Region, size: tuple[int, int]) -> float:
     return _Mask.of(a, size).iou(_Mask.of(b, size))
 
 
+def _pixel(value: float) -> int:
+    return round(float(np.float32(value)))
+
+
 def _best_first(scores: Sequence[float]) -> list[int]:
     return sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
 
@@ -133,7 +137,7 @@ class _Mask(NamedTuple):
     @classmethod
     def of(cls, region: Region, size: tuple[int, int]) -> "_Mask":
         if isinstance(region, Box):
-            x0, y0, x1, y1 = map(int, (region.x, region.y, region.right, region.bottom))
+            x0, y0, x1, y1 = map(_pixel, (region.x, region.y, region.right, region.bottom))
         else:
             x, y, width, height = region.bounds
             x0, y0, x1, y1 = int(x) - 4, int(y) - 4, int(x + width) + 4, int(y + height) + 4
@@ -150,7 +154,7 @@ class _Mask(NamedTuple):
         if isinstance(region, Box):
             return cls(left, top, right, bottom, (right - left) * (bottom - top))
         pixels = np.zeros((bottom - top, right - left), np.uint8)
-        cx, cy = (round(float(np.float32(value))) for value in region.centre)
+        cx, cy = map(_pixel, region.centre)
         radii = min(int(region.ra), _LARGEST), min(int(region.rb), _LARGEST)
         degrees = math.degrees(region.angle) % 360
         cv2.ellipse(pixels, (cx - left, cy - top), radii, degrees, 0, 360, 1, cv2.FILLED)

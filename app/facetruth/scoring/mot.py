@@ -111,7 +111,7 @@ class _Links(NamedTuple):
         truth, result = np.divmod(keys, base)
         return cls(of_pair, truth, result, a_lengths[truth] + b_lengths[result])
 
-    def total(self, values: Floats | Flags) -> Floats:
+    def total(self, values: "Floats | Flags") -> Floats:
         """Add up a value of each overlapping pair by link."""
         return np.bincount(self.of_pair, values, len(self.truth)).astype(np.float64)
 

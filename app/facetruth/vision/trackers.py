@@ -4,6 +4,7 @@ from typing import Protocol
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from facetruth.errors import FacetruthError
 from facetruth.labels import Box, Floats, Image
@@ -41,21 +42,20 @@ class Camshift:
 
     def __init__(self, image: Image, box: Box) -> None:
         self._window = x, y, width, height = _window(image, box)
-        face = cv2.cvtColor(image[y : y + height, x : x + width], cv2.COLOR_RGB2HSV)
+        face = _hsv(image[y : y + height, x : x + width])
         # Grey footage has no hue, so brightness stands in for it.
         self._coloured = _has_hue(face).mean() > 0.2
         counts = np.bincount(self._bins(face).ravel(), minlength=256)
         counts[255] = 0
         self._likelihood = (255 * counts / counts.max()).astype(np.uint8)
 
-    def _bins(self, hsv: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    def _bins(self, hsv: Image) -> Image:
         if not self._coloured:
-            return hsv[..., 2] >> 3
+            return (hsv[..., 2] >> 3).astype(np.uint8)
         return np.where(_has_hue(hsv), hsv[..., 0] // 6 * 8 + (hsv[..., 1] >> 5), np.uint8(255))
 
     def update(self, image: Image) -> Box | None:
-        hsv = cv2.cvtColor(image, cv2.COLOR_RGB2HSV)
-        likelihood = cv2.LUT(self._bins(hsv), self._likelihood)
+        likelihood = cv2.LUT(self._bins(_hsv(image)), self._likelihood)
         criteria = cv2.TERM_CRITERIA_EPS | cv2.TERM_CRITERIA_COUNT, 10, 1
         (_, size, _), (x, y, width, height) = cv2.CamShift(likelihood, self._window, criteria)
         if min(*size, width, height) < 1:
@@ -86,7 +86,7 @@ class ParticleFilter:
         xs = places[:, 0].astype(np.intp).clip(0, image.shape[1] - 1)
         ys = places[:, 1].astype(np.intp).clip(0, image.shape[0] - 1)
         samples = image[ys[:, :, None], xs[:, None, :]].reshape(len(particles), -1, 3)
-        hsv = cv2.cvtColor(samples, cv2.COLOR_RGB2HSV)
+        hsv = _hsv(samples)
         hue, saturation, value = np.moveaxis(hsv.astype(np.intp), -1, 0)
         bins = np.where(_has_hue(hsv), hue * 8 // 180 * 8 + saturation // 32, 64 + value // 16)
         quarter = (2 * (steps > 0)[:, None] + (steps > 0)).ravel()
@@ -132,5 +132,9 @@ def _window(image: Image, box: Box) -> tuple[int, int, int, int]:
     return left, top, right - left, bottom - top
 
 
-def _has_hue(hsv: cv2.typing.MatLike) -> cv2.typing.MatLike:
+def _hsv(image: Image) -> Image:
+    return np.asarray(cv2.cvtColor(image, cv2.COLOR_RGB2HSV), np.uint8)
+
+
+def _has_hue(hsv: Image) -> NDArray[np.bool_]:
     return (hsv[..., 1] >= _GREY_SATURATION) & (hsv[..., 2] >= _DARK_VALUE)
