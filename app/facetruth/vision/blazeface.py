@@ -1,6 +1,5 @@
 """Google's full-range BlazeFace detector."""
 
-import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -8,14 +7,14 @@ import numpy as np
 
 from facetruth.labels import Box, Image
 from facetruth.labels.overlap import ious
-from facetruth.vision.detection import Detection, Eyes, chance, closest, distinct, roll
+from facetruth.vision.detection import Detection, Eyes, chance, closest, distinct, face_in, roll
 from facetruth.vision.network import Network
-from facetruth.vision.views import View
+from facetruth.vision.views import View, tiles
 
 _SIZE = 192
 _GRID = 48
-_LEAST_LOGIT = -2.0
-_SMALLEST = 10
+_LEAST_LOGIT = -1.5
+_SMALLEST = 12
 """The smallest face that the network finds well, in its own pixels."""
 
 
@@ -29,11 +28,16 @@ class BlazeFace:
 
     def detect(self, image: Image, smallest: float) -> list[Detection]:
         """Faces from about `smallest` pixels up."""
-        views = _tiles(image.shape[1], image.shape[0], smallest * _SIZE / _SMALLEST)
+        views = _views(image.shape[1], image.shape[0], smallest * _SIZE / _SMALLEST)
         return distinct(face for view in views for face in self.look(image, view))
 
     def near(self, image: Image, box: Box, eyes: Eyes | None = None) -> Detection | None:
         return closest(self.look(image, View.about(box, 3.5, _SIZE, roll(eyes))), box)
+
+    @staticmethod
+    def face_box(found: Detection) -> Box:
+        """The network's square leaves out the forehead and takes in the ears."""
+        return face_in(found.box, roll(found.eyes), Box.centred(0.5, 0.46, 0.87, 1.1))
 
     def look(self, image: Image, view: View) -> list[Detection]:
         """One run of the network on a view of 192 pixels."""
@@ -60,19 +64,11 @@ class BlazeFace:
         return found
 
 
-def _tiles(width: int, height: int, finest: float) -> Iterator[View]:
+def _views(width: int, height: int, finest: float) -> Iterator[View]:
     """The whole picture, then overlapping squares that get smaller down to about `finest`."""
-    side = float(max(width, height))
-    yield View(width / 2, height / 2, side, _SIZE)
-    while side > 1.3 * finest:
-        side = max(finest, side / 3.5)
-        for cy in _centres(height, side):
-            for cx in _centres(width, side):
-                yield View(cx, cy, side, _SIZE)
-
-
-def _centres(length: int, side: float) -> list[float]:
-    if length <= side * 1.05:
-        return [length / 2]
-    count = math.ceil((length - side) / (side * 0.8)) + 1
-    return [side / 2 + (length - side) * step / (count - 1) for step in range(count)]
+    longest = max(width, height)
+    yield View(width / 2, height / 2, longest, _SIZE)
+    side = finest
+    while side < longest / 1.3:
+        yield from (View.about(tile, 1, _SIZE) for tile in tiles(width, height, side, 0.2))
+        side *= 3

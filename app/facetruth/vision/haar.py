@@ -2,19 +2,19 @@
 
 import math
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 import cv2
+import numpy as np
 
 from facetruth.labels import Box, Image
 from facetruth.vision.detection import (
-    LIKELY,
     Detection,
     Engine,
     Eyes,
     chance,
-    closest,
     distinct,
+    face_in,
     roll,
 )
 from facetruth.vision.views import View
@@ -56,26 +56,116 @@ class HaarEyes:
         return view.point(left), view.point(right)
 
 
+class _Pose(NamedTuple):
+    """One way to run a cascade, and the part of its square that the face then fills."""
+
+    cascade: str
+    part: Box
+    mirrored: bool = False
+
+
+_FRONT = _Pose("frontalface_alt2", Box.centred(0.5, 0.535, 0.83, 1.05))
+_SECOND_OPINION = _FRONT._replace(cascade="frontalface_alt")
+_PROFILES = (
+    _Pose("profileface", Box.centred(0.455, 0.54, 0.68, 0.88)),
+    _Pose("profileface", Box.centred(0.545, 0.54, 0.68, 0.88), mirrored=True),
+)
+_TURNED = ((_PROFILES[0], 0.0), (_FRONT, 0.5), (_PROFILES[1], 0.0), (_FRONT, -0.5))
+_TILT_STEP = 0.25
+_SMALLEST, _SMALLEST_TURNED = 20, 36
+_PLAIN = 11
+"""The votes with which the frontal cascade needs no second opinion."""
+
+
+class _Hit(NamedTuple):
+    """A group of overlapping windows that a cascade passed; `votes` counts them."""
+
+    votes: int
+    box: Box
+    tilt: float
+
+
 class HaarEngine(Engine):
+    """Sweeps coarsely, then counts several cascades' votes on a close view of each candidate."""
+
     name = "Haar"
 
     def __init__(self) -> None:
-        self._front = load_cascade("frontalface_alt2")
+        poses = (_FRONT, _SECOND_OPINION, _PROFILES[0])
+        self._cascades = {pose.cascade: load_cascade(pose.cascade) for pose in poses}
 
-    def detect(self, image: Image, least: float = LIKELY) -> list[Detection]:
-        return distinct(face for face in self._run(grey(image), 20) if face.score >= least)
+    def candidates(self, image: Image, turn: int | None = None) -> list[Detection]:
+        pixels = grey(image)
+        if turn is None:
+            searches = [(_FRONT, 0.0, _SMALLEST), *((*way, _SMALLEST_TURNED) for way in _TURNED)]
+        else:
+            smallest = _SMALLEST_TURNED if turn % 3 else _SMALLEST
+            searches = [(_FRONT, 0.0, smallest), (*_TURNED[turn % 4], 48)]
+        hits = (hit for search in searches for hit in self._sweep(pixels, *search))
+        return distinct(Detection(h.box, h.votes / (h.votes + 3), tilt=h.tilt) for h in hits)
 
-    def near(self, image: Image, box: Box, eyes: Eyes | None = None) -> Detection | None:
-        view = View.about(box, 1.8, 56, roll(eyes))
-        found = self._run(grey(view.cut(image)), 22)
-        return closest((Detection(view.box(face.box), face.score) for face in found), box)
+    def check(self, image: Image, candidate: Detection) -> Detection | None:
+        return self.again(image, candidate)
 
-    def _run(self, pixels: Image, smallest: int) -> list[Detection]:
-        found, votes = self._front.detectMultiScale2(pixels, 1.1, 1, 0, (smallest, smallest))
-        return [
-            Detection(
-                Box(float(x + 0.09 * w), float(y), float(0.82 * w), float(1.05 * h)),
-                chance(2 * math.log(count / 4)),
-            )
-            for (x, y, w, h), count in zip(found, votes, strict=True)
-        ]
+    def again(self, image: Image, expected: Detection, quick: bool = False) -> Detection | None:
+        box, tilt = expected.box, expected.tilt
+        front = self._look(image, box, _FRONT, tilt)
+        if not quick or front.votes < _PLAIN:
+            tilts = [tilt - _TILT_STEP, tilt + _TILT_STEP]
+            if abs(tilt) > 1.5 * _TILT_STEP and front.votes < _PLAIN:
+                tilts.append(0.0)
+            front = _blend([front, *(self._look(image, box, _FRONT, other) for other in tilts)])
+        if front.votes >= _PLAIN:
+            return Detection(front.box, 0.98, tilt=front.tilt)
+        second = self._look(image, front.box, _SECOND_OPINION, front.tilt)
+        side = max(self._look(image, box, pose, 0.0) for pose in _PROFILES)
+        best = side if side.votes > max(front.votes, second.votes) else _blend([front, second])
+        if not best.votes:
+            return None
+        weighed = (0.6, front), (1.6, second), (1.5, side)
+        logit = sum(weight * math.log1p(hit.votes) for weight, hit in weighed) - 2.8
+        return Detection(best.box, min(chance(logit), 0.98), tilt=best.tilt)
+
+    def _sweep(self, pixels: Image, pose: _Pose, tilt: float, smallest: float) -> list[_Hit]:
+        """Search the whole picture, shrunk until the smallest face just fills a window."""
+        height, width = pixels.shape
+        longest = max(width, height)
+        smallest = min(smallest * max(longest / 1920, 1), max(longest / 10, _SMALLEST))
+        view = View(width / 2, height / 2, longest, math.ceil(longest * _SMALLEST / smallest), tilt)
+        return self._run(_stretched(view.cut(pixels)), view, pose, 1.2, (_SMALLEST, view.size))
+
+    def _look(self, image: Image, box: Box, pose: _Pose, tilt: float) -> _Hit:
+        """Search a close view densely. With no votes, the hit is the place that was asked for."""
+        side = 1.75 * math.sqrt(box.area / pose.part.area)
+        view = View(*box.centre, max(side, 1.0), 56, tilt)
+        hits = self._run(_stretched(grey(view.cut(image))), view, pose, 1.06, (25, 42))
+        return max(hits, default=_Hit(0, box, tilt))
+
+    def _run(
+        self, pixels: Image, view: View, pose: _Pose, step: float, sides: tuple[int, int]
+    ) -> list[_Hit]:
+        if pose.mirrored:
+            pixels = cast(Image, cv2.flip(pixels, 1))
+        least, most = sides
+        cascade = self._cascades[pose.cascade]
+        squares, votes = cascade.detectMultiScale2(pixels, step, 1, 0, (least, least), (most, most))
+        hits = []
+        for (x, y, side, _), count in zip(np.asarray(squares).tolist(), votes, strict=True):
+            square = view.box(Box(view.size - x - side if pose.mirrored else x, y, side, side))
+            hits.append(_Hit(int(count), face_in(square, view.angle, pose.part), view.angle))
+        return hits
+
+
+def _stretched(pixels: Image) -> Image:
+    """At full contrast, since the cascades pass over dim windows."""
+    return cast(Image, cv2.normalize(pixels, pixels, 0, 255, cv2.NORM_MINMAX))
+
+
+def _blend(hits: list[_Hit]) -> _Hit:
+    """The mean of several looks at one face, weighted by votes; it has the best one's votes."""
+    votes = [hit.votes for hit in hits]
+    if not any(votes):
+        return hits[0]
+    mean = np.average([(*hit.box, hit.tilt) for hit in hits], axis=0, weights=np.square(votes))
+    *box, tilt = mean.tolist()
+    return _Hit(max(votes), Box(*box), tilt)

@@ -1,12 +1,25 @@
 """The neural engine: a detector proposes, and the mesh checks each face and fits its box."""
 
 import math
+from dataclasses import replace
 
-from facetruth.labels import Box, Image
+from facetruth.labels import Image
 from facetruth.vision.blazeface import BlazeFace
-from facetruth.vision.detection import LIKELY, Detection, Engine, Eyes, chance, distinct
-from facetruth.vision.mesh import Mesh
+from facetruth.vision.detection import Detection, Engine, chance, roll
+from facetruth.vision.mesh import Mesh, MeshFit
 from facetruth.vision.yunet import YuNet
+
+_WEIGHTS = {YuNet: (2.0, 0.18, -1.3), BlazeFace: (1.6, 0.28, 0.0)}
+"""The logit of a face, from the detector's logit, the mesh's, and a constant.
+
+Rounded from a logistic regression on FDDB's folds 1 and 2.
+"""
+_MESH_LOGITS = -6.0, 15.0
+_CLEAR = 6.0
+"""The mesh's logit from which it can follow a face for a few frames without the detector."""
+_SMALLEST = 24
+_AGREE = 0.5
+"""The IoU from which the mesh and the detector mean the same face."""
 
 
 class NeuralEngine(Engine):
@@ -14,22 +27,52 @@ class NeuralEngine(Engine):
         self.detector, self.mesh = detector, mesh
         self.name = f"{detector.name} + mesh" if mesh else detector.name
 
-    def detect(self, image: Image, least: float = LIKELY) -> list[Detection]:
-        smallest = max(16, max(image.shape) / 120)
-        found = (self._checked(image, face, 2) for face in self.detector.detect(image, smallest))
-        return distinct(face for face in found if face.score >= least)
+    def candidates(self, image: Image, turn: int | None = None) -> list[Detection]:
+        longest = max(image.shape)
+        smallest = min(longest / 24, _SMALLEST) if turn is None else min(longest / 18, _SMALLEST)
+        if turn is not None and turn % 2:
+            smallest *= 2
+        return [self._boxed(face) for face in self.detector.detect(image, max(smallest, 12))]
 
-    def near(self, image: Image, box: Box, eyes: Eyes | None = None) -> Detection | None:
-        face = self.detector.near(image, box, eyes)
-        return self._checked(image, face, 1) if face else None
-
-    def _checked(self, image: Image, face: Detection, passes: int) -> Detection:
-        score = min(max(face.score, 1e-4), 1 - 1e-4)
-        logit = 2 * math.log(score / (1 - score)) - 1
+    def check(self, image: Image, candidate: Detection) -> Detection:
         if not self.mesh:
-            return Detection(face.box, chance(logit), face.eyes)
-        fit = self.mesh.fit(image, face.box, face.eyes, passes)
-        score = chance(logit + min(max(fit.logit / 5, -1), 2))
-        if fit.logit < 0 or fit.box.iou(face.box) < 0.4:
-            return Detection(face.box, score, face.eyes)
-        return Detection(fit.box, score, fit.eyes, fit.points)
+            return self._judged(candidate, None)
+        fit = self.mesh.fit(image, candidate.box, candidate.eyes, passes=1)
+        if fit.logit > _MESH_LOGITS[0]:
+            fit = self.mesh.refit(image, fit.points)
+        return self._judged(candidate, fit)
+
+    def again(self, image: Image, expected: Detection, quick: bool = False) -> Detection | None:
+        fit = None
+        if self.mesh and expected.mesh is not None:
+            fit = self.mesh.refit(image, expected.mesh)
+            if quick and expected.score > 0.9 and fit.logit > _CLEAR:
+                face = _meshed(fit, expected.score)
+                if face.box.iou(expected.box) > 0.8:
+                    return face
+        found = self.detector.near(image, expected.box, expected.eyes)
+        if not found:
+            return None
+        found = self._boxed(found)
+        if self.mesh and not (fit and _fits(fit, found)):
+            fit = self.mesh.fit(image, found.box, found.eyes, passes=1)
+        return self._judged(found, fit)
+
+    def _boxed(self, found: Detection) -> Detection:
+        return replace(found, box=self.detector.face_box(found), tilt=roll(found.eyes))
+
+    def _judged(self, found: Detection, fit: MeshFit | None) -> Detection:
+        of_detector, of_mesh, constant = _WEIGHTS[type(self.detector)]
+        odds = max(found.score, 1e-4) / max(1 - found.score, 1e-4)
+        presence = min(max(fit.logit, _MESH_LOGITS[0]), _MESH_LOGITS[1]) if fit else 0.0
+        score = chance(of_detector * math.log(odds) + of_mesh * presence + constant)
+        return _meshed(fit, score) if fit and _fits(fit, found) else replace(found, score=score)
+
+
+def _fits(fit: MeshFit, found: Detection) -> bool:
+    return fit.logit > 0 and fit.box.iou(found.box) >= _AGREE
+
+
+def _meshed(fit: MeshFit, score: float) -> Detection:
+    eyes = fit.eyes
+    return Detection(fit.box, score, eyes, fit.points, roll(eyes))

@@ -1,6 +1,7 @@
 """Scaled and turned views of a picture, and the way back from their pixels to the picture's."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple, cast
 
 import cv2
@@ -14,6 +15,18 @@ def shrink(image: Image, width: int, height: int) -> Image:
     while image.shape[1] >= 2 * width and image.shape[0] >= 2 * height:
         image = cast(Image, cv2.resize(image, (image.shape[1] // 2, image.shape[0] // 2)))
     return cast(Image, cv2.resize(image, (width, height)))
+
+
+def tiles(width: int, height: int, side: float, overlap: float) -> Iterator[Box]:
+    """Squares that cover a picture evenly, sharing at least `overlap` of their side."""
+
+    def starts(length: int) -> list[float]:
+        if length <= side:
+            return [(length - side) / 2]
+        steps = math.ceil((length - side) / (side * (1 - overlap)))
+        return [(length - side) * step / steps for step in range(steps + 1)]
+
+    return (Box(x, y, side, side) for y in starts(height) for x in starts(width))
 
 
 class View(NamedTuple):

@@ -1,5 +1,6 @@
 """OpenCV's YuNet detector."""
 
+from itertools import count
 from pathlib import Path
 
 import cv2
@@ -8,11 +9,13 @@ import numpy as np
 from facetruth.labels import Box, Image
 from facetruth.vision.detection import Detection, Eyes, closest, distinct, roll
 from facetruth.vision.network import hushed
-from facetruth.vision.views import View, shrink
+from facetruth.vision.views import View, shrink, tiles
 
 _LEAST_SCORE = 0.3
-_SMALLEST, _LARGEST = 12, 300
+_SMALLEST, _LARGEST = 18, 300
 """The faces that the network finds well, in its own pixels."""
+_TILE = 1088
+"""Larger pictures are searched in parts, which bounds the memory."""
 _NEAR_SIZE = 96
 
 
@@ -30,11 +33,14 @@ class YuNet:
         height, width = image.shape[:2]
         scale = min(_SMALLEST / smallest, 1.0)
         found = []
-        for level in range(1, 9):
+        for level in count(1):
             pixels = shrink(image, max(round(width * scale), 1), max(round(height * scale), 1))
-            for row in self._run(pixels, level):
-                x, y, w, h, x0, y0, x1, y1 = (value / scale for value in row[:8])
-                found.append(Detection(Box(x, y, w, h), row[14], ((x0, y0), (x1, y1))))
+            for tile in tiles(pixels.shape[1], pixels.shape[0], _TILE, 0.1):
+                left, top = max(int(tile.x), 0), max(int(tile.y), 0)
+                for row in self._run(pixels[top : top + _TILE, left : left + _TILE], level):
+                    x, y, w, h, x0, y0, x1, y1 = (value / scale for value in row[:8])
+                    face = Detection(Box(x, y, w, h), row[14], ((x0, y0), (x1, y1)))
+                    found.append(face.moved(left / scale, top / scale))
             if min(pixels.shape[:2]) <= _LARGEST:
                 break
             scale /= 4
@@ -42,6 +48,11 @@ class YuNet:
 
     def near(self, image: Image, box: Box, eyes: Eyes | None = None) -> Detection | None:
         return closest(self.look(image, View.about(box, 2.0, _NEAR_SIZE, roll(eyes))), box)
+
+    @staticmethod
+    def face_box(found: Detection) -> Box:
+        """The network's box already follows the definition."""
+        return found.box
 
     def look(self, image: Image, view: View) -> list[Detection]:
         """One run of the network on a view, best a multiple of 32 pixels across."""
