@@ -8,6 +8,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from facetruth.labels.shapes import Box, Ellipse, Landmarks, Shape
 
 S = TypeVar("S", covariant=True, bound=Shape)
+T = TypeVar("T", bound=Shape)
 
 
 class Kind(StrEnum):
@@ -56,7 +57,7 @@ class Mark(NamedTuple, Generic[S]):
     confidence, on its own scale. `author` is a person's name or the engine's.
     """
 
-    shape: S  # type: ignore[misc]  # a tuple cannot be changed, so covariance is sound
+    shape: S
     state: State = State.IMPORTED
     doubt: float = 0.0
     reason: str = ""
@@ -65,8 +66,8 @@ class Mark(NamedTuple, Generic[S]):
 
 
 def machine_mark(
-    shape: S, doubt: float, reason: str = "", score: float = 1.0, author: str = ""
-) -> Mark[S]:
+    shape: T, doubt: float, reason: str = "", score: float = 1.0, author: str = ""
+) -> Mark[T]:
     """A mark that is trusted or a guess, as its doubt decides."""
     state = State.GUESSED if doubt >= GUESS_DOUBT else State.PROPOSED
     return Mark(shape, state, doubt, reason, score, author)

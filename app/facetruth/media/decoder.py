@@ -55,7 +55,9 @@ class Decoder:
 
     def _decode(self, start: int) -> Iterator[av.VideoFrame]:
         for ordinal, packet in self._packets(start):
-            if ordinal >= len(self._index.size) or packet.size != self._index.size[ordinal]:
+            if ordinal >= len(self._index.size):
+                break
+            if packet.size != self._index.size[ordinal]:
                 return  # not the packet that was indexed, so nothing after it can be named
             if ordinal >= start:
                 yield from decode(self._stream, packet, ordinal)

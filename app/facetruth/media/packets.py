@@ -117,7 +117,7 @@ def _decode_all(path: Path, total: int, progress: Progress) -> tuple[Integers, I
     container, stream = open_stream(path)
     frames = []
     with container:
-        for ordinal, packet in enumerate(demux(container, stream)):
+        for ordinal, packet in zip(range(total), demux(container, stream), strict=False):
             progress("Counting frames", ordinal, total)
             frames += [(_or_missing(f.pts), checksum(f)) for f in decode(stream, packet, ordinal)]
         frames += [(_or_missing(f.pts), checksum(f)) for f in decode(stream, None)]
@@ -153,6 +153,8 @@ def _build(path: Path, progress: Progress) -> PacketIndex:
             short = len(rows) < stream.frames and end < promised
         else:
             short = kind == "matroska" and end < (container.duration or 0) / av.time_base - 0.5
+    if rows and rows[-1][-1]:  # the file ends inside its last packet
+        short = bool(rows.pop())
     if not rows:
         raise InputError(path, "the video has no frames")
     position, pts, dts, size, key, discard, corrupt = np.array(rows, dtype=np.int64).T
