@@ -1,0 +1,192 @@
+"""Finding the faces of one shot frame by frame, and linking them into trails.
+
+Each known face is sought near where its pixels went. The whole picture is searched only now and
+then; a face that turns up is traced back through the frames kept, so that none of it is missed.
+"""
+
+from collections import deque
+
+from facetruth.assist.trails import PROOFS, Sighting, Trail
+from facetruth.labels import Box, Image, Point
+from facetruth.vision.detection import LIKELY, Detection, Engine, same_face
+from facetruth.vision.patches import colours, likeness, shift
+
+_SWEEP_EVERY = 12
+_THOROUGH_EVERY = 4
+_KEPT_FRAMES, _KEPT_BYTES = (8, 36), 160 << 20
+_FAINT = 0.15
+"""The score from which a detection in the expected place is taken for the face."""
+_MATCHED = 0.6
+"""The correlation from which pixels count as followed."""
+_ALIKE = 0.5
+_TRACE_MISSES = 3
+
+
+class Linker:
+    """Takes the frames of one shot in order. `faces` is the number to expect, if known."""
+
+    def __init__(self, engine: Engine, first: int, frame_bytes: int, faces: int | None) -> None:
+        self.engine, self.faces = engine, faces
+        self.first, self.index = first, first - 1
+        self.trails: list[Trail] = []
+        self.ended: list[Trail] = []
+        self.closed = False
+        fewest, most = _KEPT_FRAMES
+        self.reach = min(max(_KEPT_BYTES // frame_bytes, fewest), most)
+        """How many frames back a new face can be traced."""
+        self._frames: deque[Image] = deque(maxlen=self.reach + 1)
+        self._sweeps, self._swept = 0, first
+
+    def add(self, image: Image) -> None:
+        self.index += 1
+        self._frames.append(image)
+        lost = self._advance()
+        if self._sweep_due(lost):
+            self._sweep()
+        self._rejoin()
+        for trail in [trail for trail in self.trails if trail.overdue(self.index)]:
+            self._end(trail)
+
+    def close(self) -> None:
+        """The shot is over."""
+        if self._swept < self.index:
+            self._sweep()
+        self.closed = True
+        self._rejoin()
+        for trail in list(self.trails):
+            self._end(trail)
+        self._frames.clear()
+
+    def proven(self, trail: Trail) -> bool:
+        """Whether a trail is a face. Less is asked when a face is known to be there."""
+        needed = min(PROOFS, self.index - self.first + 1) if self.closed else PROOFS
+        return trail.sure >= needed or (bool(self.faces) and trail.likely >= 2 * needed)
+
+    def _end(self, trail: Trail) -> None:
+        self.trails.remove(trail)
+        if self.proven(trail):
+            trail.end()
+            self.ended.append(trail)
+
+    def _advance(self) -> bool:
+        """Move every trail to the new frame. True if a face has just been lost."""
+        taken: list[Box] = []
+        lost = False
+        looks = [(trail, *self._seek(trail)) for trail in self.trails]
+        # Where two trails come to one face, it goes to the one that expected it there.
+        looks.sort(
+            key=lambda look: (
+                self.proven(look[0]),
+                look[0].last_seen,
+                look[2].box.iou(look[1].box) if look[2] else 0,
+            ),
+            reverse=True,
+        )
+        for trail, expected, face, step in looks:
+            if face and not any(same_face(face.box, box) for box in taken):
+                taken.append(face.box)
+                trail.face = face
+                trail.note(self.index, Sighting(face.box, face.score, step))
+                if face.score >= LIKELY and self.index % 2:
+                    trail.colours += 0.25 * (colours(self._frames[-1], face.box) - trail.colours)
+            else:
+                lost |= trail.last_seen == self.index - 1 and self.proven(trail)
+                trail.face = Detection(expected.box, 0.0, expected.eyes, tilt=expected.tilt)
+                trail.note(self.index, Sighting(expected.box, 0.0, step))
+        return lost
+
+    def _seek(self, trail: Trail) -> tuple[Detection, Detection | None, Point | None]:
+        missing = self.index - 1 - trail.last_seen
+        if missing > 4 and not trail.sightings[trail.latest].step:
+            return trail.face, None, None  # it is left to the sweeps
+        expected, step = _carried(trail.face, self._frames[-2], self._frames[-1])
+        if missing > 4 and missing % 3:
+            return expected, None, step
+        face = self._look(self.index, trail, expected, vouched=bool(step) and not missing)
+        if not face and not missing and expected.box.iou(trail.face.box) < 0.5:
+            face, step = self._look(self.index, trail, trail.face, vouched=False), None
+        return expected, face, step
+
+    def _look(
+        self, index: int, trail: Trail, expected: Detection, vouched: bool
+    ) -> Detection | None:
+        """The trail's face on a frame. Unless its pixels have `vouched`, its colours must."""
+        image = self._frames[index - self.index - 1]
+        quick = vouched and index % _THOROUGH_EVERY > 0 and trail.sure >= PROOFS
+        face = self.engine.again(image, expected, quick)
+        if not face or face.score < _FAINT:
+            return None
+        overlap = face.box.iou(expected.box)
+        if overlap < (0.2 if face.score >= LIKELY else 0.4):
+            return None
+        if vouched and overlap > 0.5:
+            return face
+        return face if likeness(trail.colours, colours(image, face.box)) >= _ALIKE else None
+
+    def _sweep_due(self, lost: bool) -> bool:
+        every = min(_SWEEP_EVERY, self.reach // 2)
+        if self.faces:
+            in_view = sum(t.last_seen == self.index and t.sure >= PROOFS for t in self.trails)
+            every = every // 2 if in_view < self.faces else self.reach
+        return not self._sweeps or self.index - self._swept >= (every // 2 if lost else every)
+
+    def _sweep(self) -> None:
+        image = self._frames[-1]
+        for candidate in self.engine.candidates(image, self._sweeps):
+            if self._known(self.index, candidate.box):
+                continue
+            face = self.engine.check(image, candidate)
+            if face and face.score >= LIKELY and not self._known(self.index, face.box):
+                trail = Trail(self.index, face, colours(image, face.box))
+                self._trace_back(trail)
+                self.trails.append(trail)
+        self._sweeps, self._swept = self._sweeps + 1, self.index
+
+    def _known(self, index: int, box: Box) -> bool:
+        sightings = (trail.sightings.get(index) for trail in (*self.trails, *self.ended))
+        return any(seen and seen.score and same_face(seen.box, box) for seen in sightings)
+
+    def _trace_back(self, trail: Trail) -> None:
+        face = trail.face
+        missed: dict[int, Sighting] = {}
+        for back in range(1, len(self._frames)):
+            index = self.index - back
+            expected, step = _carried(face, self._frames[-back], self._frames[-back - 1])
+            found = self._look(index, trail, expected, vouched=bool(step) and not missed)
+            face = found or expected
+            if self._known(index, face.box):
+                return
+            if step:
+                holder = missed or trail.sightings
+                holder[index + 1] = holder[index + 1]._replace(step=(-step[0], -step[1]))
+            missed[index] = Sighting(face.box, found.score if found else 0.0)
+            if found and found.score >= LIKELY:
+                for earlier, sighting in missed.items():
+                    trail.note(earlier, sighting)
+                missed = {}
+            elif len(missed) > _TRACE_MISSES:
+                return
+
+    def _rejoin(self) -> None:
+        """Give each newly proven trail to the lost face that it best passes for."""
+        proven = [trail for trail in self.trails if self.proven(trail)]
+        counted = self.faces is not None and len(proven) > self.faces
+        lost = [trail for trail in proven if trail.last_likely < self.index]
+        claims = [
+            (claim, old, new)
+            for new in proven
+            if not new.number
+            for old in lost
+            if (claim := old.claim(new, counted)) >= 0
+        ]
+        if claims:
+            _, old, new = max(claims, key=lambda entry: entry[0])
+            old.absorb(new)
+            self.trails.remove(new)
+            self._rejoin()
+
+
+def _carried(face: Detection, before: Image, after: Image) -> tuple[Detection, Point | None]:
+    """The face moved with its pixels, and by how much; unmoved if they cannot be matched."""
+    dx, dy, match = shift(before, after, face.box)
+    return (face.moved(dx, dy), (dx, dy)) if match >= _MATCHED else (face, None)

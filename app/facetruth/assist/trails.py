@@ -1,0 +1,112 @@
+"""What the first pass knows about one face over its recent frames."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from facetruth.labels import Box, Point
+from facetruth.vision.detection import LIKELY, Detection
+from facetruth.vision.patches import Colours, likeness
+
+SURE = 0.85
+"""The score from which a sighting counts as proof of a face."""
+PROOFS = 3
+"""The sure sightings that tell a face from a passing false alarm."""
+LONGEST_GAP = 100
+"""The most frames for which a face may be missing and keep its track."""
+TAIL = 3
+"""The guesses that mark where a face was lost, if its pixels can still be followed."""
+
+
+class Sighting(NamedTuple):
+    """A box on one frame. With a score of 0 no face was detected, and the box is inferred.
+
+    `step` is how the pixels moved since the frame before, where they could be matched.
+    """
+
+    box: Box
+    score: float = 0.0
+    step: Point | None = None
+
+
+class Trail:
+    """A track in the making. It has a sighting on every frame from `first` to `latest`."""
+
+    def __init__(self, index: int, face: Detection, colours: Colours) -> None:
+        self.number = 0
+        """Given when its first box is released, so that false alarms use up no numbers."""
+        self.sightings: dict[int, Sighting] = {}
+        self.face = face
+        """Where the face is thought to be on frame `latest`."""
+        self.colours = colours
+        self.first = self.latest = self.last_seen = self.last_likely = index
+        self.likely = self.sure = 0
+        self.held: Box | None = None
+        """The box released last, kept while the face is still."""
+        self.note(index, Sighting(face.box, face.score))
+
+    def note(self, index: int, sighting: Sighting) -> None:
+        """Add the frame after the latest, or the one before the first."""
+        self.sightings[index] = sighting
+        self.first, self.latest = min(self.first, index), max(self.latest, index)
+        self.sure += sighting.score >= SURE
+        if sighting.score >= LIKELY:
+            self.likely += 1
+            self.last_likely = max(self.last_likely, index)
+        if sighting.score and index > self.last_seen:
+            self._fill(self.last_seen, index)
+            self.last_seen = index
+
+    def _fill(self, start: int, end: int) -> None:
+        """Infer the boxes between two sightings: along the pixels' path, or else straight."""
+        if end - start < 2:
+            return
+        steps = [self.sightings.get(index, _UNSEEN).step for index in range(start + 1, end + 1)]
+        path = np.zeros((end - start, 4))
+        if all(steps):
+            path[:, :2] = np.cumsum(np.array(steps), axis=0)
+        origin = np.array(self.sightings[start].box)
+        error = self.sightings[end].box - origin - path[-1]
+        if np.hypot(*error[:2]) > origin[3]:  # the pixels that were followed were not the face's
+            error, path = error + path[-1], np.zeros_like(path)
+        for done, index in enumerate(range(start + 1, end), 1):
+            box = origin + path[done - 1] + error * done / (end - start)
+            self.sightings[index] = Sighting(Box(*box.tolist()))
+
+    def overdue(self, index: int) -> bool:
+        """Whether the face has been missing for longer than its record warrants."""
+        return index - self.last_likely > min(4 + 5 * self.sure + self.likely, LONGEST_GAP)
+
+    def end(self) -> None:
+        """Forget where the face was sought in vain."""
+        for index in range(self.last_seen + 1, self.latest + 1):
+            if index > self.last_seen + TAIL or not self.sightings[index].step:
+                self.sightings = {i: s for i, s in self.sightings.items() if i < index}
+                return
+
+    def claim(self, later: Trail, counted: bool) -> float:
+        """How well a new trail passes for this face come back; it does from 0 up.
+
+        With `counted`, the number of faces says that nobody new has come.
+        """
+        gap = later.first - self.last_likely
+        if gap < 1 or self.last_likely not in self.sightings:
+            return -math.inf
+        here, there = self.sightings[self.last_likely].box, later.sightings[later.first].box
+        size = math.sqrt(max(here.area, there.area))
+        distance = math.dist(here.centre, there.centre) / size / min(1.5 + 0.3 * gap, 5)
+        growth = abs(math.log(here.area / there.area)) / 2
+        alike = likeness(self.colours, later.colours)
+        return alike - 0.52 - 0.35 * distance**2 - 0.3 * growth**2 + (1.0 if counted else 0.0)
+
+    def absorb(self, later: Trail) -> None:
+        self.last_seen = self.last_likely
+        for index in range(later.first, later.latest + 1):
+            self.note(index, later.sightings[index])
+        self.face, self.colours = later.face, later.colours
+
+
+_UNSEEN = Sighting(Box(0, 0, 0, 0))
