@@ -1,15 +1,46 @@
-"""Ellipse geometry."""
+"""Ellipse geometry, and FDDB's ellipse for a detected face."""
 
 import math
 
 import cv2
 import numpy as np
 
-from facetruth.labels import Box, Ellipse, Floats, Point
+from facetruth.labels import Box, Ellipse, Floats, Image, Point
+from facetruth.vision.closeups import Closeup
+from facetruth.vision.detection import Detection
+from facetruth.vision.regression import Dots, rows
+from facetruth.vision.shape_model import shape_model
 
+SMALLEST_FACE = 20
+"""FDDB leaves out a face that is narrower or lower than this many pixels."""
 _SIDES = 64
 _TURN = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
+_RINGS = np.concatenate(
+    [np.exp(1j * np.pi * np.arange(12) / 6), 0.55 * np.exp(1j * np.pi * np.arange(6) / 3), [0]]
+)
+"""Points on and in the unit circle. Carried onto an ellipse, they are fitted like landmarks."""
+_TO_AXES = np.linalg.pinv(rows(_RINGS))
+
+
+def place_ellipse(image: Image, face: Detection) -> Ellipse:
+    return ellipse_through(shape_model("ellipse").fit(Closeup.of(image, face)))
+
+
+def ellipse_dots(ellipse: Ellipse, tilt: float = 0.0) -> Dots:
+    """An ellipse as points, laid out as on a face that is turned by `tilt`."""
+    quarters = round((tilt - ellipse.angle) / (math.pi / 2))
+    across, down = (ellipse.rb, ellipse.ra) if quarters % 2 else (ellipse.ra, ellipse.rb)
+    turn = np.exp(1j * (ellipse.angle + quarters * math.pi / 2))
+    shape: Dots = complex(*ellipse.centre) + turn * (across * _RINGS.real + 1j * down * _RINGS.imag)
+    return shape
+
+
+def ellipse_through(shape: Dots) -> Ellipse:
+    """The inverse of `ellipse_dots`, by least squares."""
+    centre = shape.mean()
+    semi_axes = _TO_AXES @ rows(shape - centre)
+    return from_spread((centre.real, centre.imag), semi_axes.T @ semi_axes)
 
 
 def axes(ellipse: Ellipse) -> Floats:
@@ -25,6 +56,10 @@ def from_spread(centre: Point, spread: Floats) -> Ellipse:
     angle = math.atan2(vectors[1, 1], vectors[0, 1]) % math.pi
     radii = math.sqrt(max(long, 1e-6)), math.sqrt(max(short, 1e-6))
     return Ellipse(float(centre[0]), float(centre[1]), *radii, angle)
+
+
+def is_too_small(ellipse: Ellipse) -> bool:
+    return 2 * min(ellipse.ra, ellipse.rb) < SMALLEST_FACE
 
 
 def inscribed(box: Box) -> Ellipse:

@@ -18,12 +18,11 @@ from skimage.measure import label, moments_central
 from skimage.segmentation import flood
 
 from facetruth.labels import Box, Ellipse, Floats, Image, Point
-from facetruth.vision.ellipses import ellipse_iou, from_spread
+from facetruth.vision.ellipses import SMALLEST_FACE, ellipse_iou, from_spread
 
 Mask: TypeAlias = NDArray[np.bool_]
 
 GREY = "the picture is grey, so skin cannot be told by its colour"
-SMALLEST_FACE = 20
 _REACH = 3.5
 """How many standard deviations from the learned colour are skin, at a tolerance of 1."""
 _LEAST_SPREAD = 0.02
@@ -55,6 +54,15 @@ def is_grey(image: Image) -> bool:
     """Whether a picture has no colour to speak of, allowing for a JPEG's noise."""
     step = max(1, max(image.shape[:2]) // _SCENE_PIXELS)
     return bool(np.mean(np.ptp(image[::step, ::step], axis=2) > 8) < 0.002)
+
+
+def why_none(image: Image, where: Box | None = None) -> str:
+    """Why a search of the picture, or of a part of it, found no region."""
+    if is_grey(image):
+        return GREY
+    if where and (part := _cut(image, where)[0]).size and is_grey(part):
+        return "this part of " + GREY
+    return "no patch of skin is found"
 
 
 def in_box(image: Image, box: Box, tolerance: float = 1.0) -> SkinRegion | None:
@@ -89,11 +97,11 @@ def at_point(image: Image, point: Point, tolerance: float = 1.0) -> SkinRegion |
     # The sample is chosen at the usual tolerance, so that a slider changes the region smoothly.
     seeds = (view.oval(point, size * view.pixel, size * view.pixel) for size in _SEEDS)
     tries = [
-        (close.doubt if close.ellipse.bounds.contains(*point) else 2, rough)
+        (close.doubt if close.ellipse.bounds.contains(*point) else 2, rough.ellipse)
         for seed in seeds
-        if (rough := view.face(seed, 1)) and (close := _closed_in(image, rough, 1))
+        if (rough := view.face(seed, 1)) and (close := near(image, rough.ellipse))
     ]
-    return _closed_in(image, min(tries, key=lambda one: one[0])[1], tolerance) if tries else None
+    return near(image, min(tries)[1], tolerance) if tries else None
 
 
 def whole_image(image: Image, tolerance: float = 1.0) -> list[SkinRegion]:
@@ -117,7 +125,7 @@ def whole_image(image: Image, tolerance: float = 1.0) -> list[SkinRegion]:
         centre = view.point(float(column), float(row))
         depth[view.oval(centre, 1.5 * radius, 1.5 * radius)] = 0
         seed = view.oval(centre, 0.7 * radius, 0.7 * radius) & warm
-        region = (rough := view.face(seed, 1)) and _closed_in(image, rough, tolerance)
+        region = (rough := view.face(seed, 1)) and near(image, rough.ellipse, tolerance)
         if region and region.doubt < _NO_FACE:
             regions.append(region)
     kept: list[SkinRegion] = []
@@ -127,9 +135,9 @@ def whole_image(image: Image, tolerance: float = 1.0) -> list[SkinRegion]:
     return kept
 
 
-def _closed_in(image: Image, rough: SkinRegion, tolerance: float) -> SkinRegion | None:
-    """Learn the colour again from all of a rough region, seen closer."""
-    centre, radius = rough.ellipse.centre, rough.ellipse.rb
+def near(image: Image, rough: Ellipse, tolerance: float = 1.0) -> SkinRegion | None:
+    """The skin of a face whose place is roughly known; unlike `in_box`, it may reach further."""
+    centre, radius = rough.centre, min(rough.ra, rough.rb)
     view = _View.of(image, Box.centred(*centre, 6 * radius, 6 * radius), 128)
     return view and view.face(view.oval(centre, 0.75 * radius, 0.75 * radius), tolerance)
 
@@ -144,8 +152,7 @@ class _View(NamedTuple):
 
     @staticmethod
     def of(image: Image, window: Box, pixels: int) -> _View | None:
-        left, top = max(math.floor(window.x), 0), max(math.floor(window.y), 0)
-        crop = image[top : max(math.ceil(window.bottom), 0), left : max(math.ceil(window.right), 0)]
+        crop, window = _cut(image, window)
         height, width = crop.shape[:2]
         if min(height, width) < 4 or is_grey(crop):
             return None
@@ -154,7 +161,7 @@ class _View(NamedTuple):
         hsv = rgb2hsv(cv2.resize(crop, size, interpolation=cv2.INTER_AREA))
         turn = 2 * np.pi * hsv[..., 0]
         colours = np.stack([np.cos(turn), np.sin(turn)], axis=2) * hsv[..., 1:2]
-        return _View(Box(left, top, width, height), hsv, colours)
+        return _View(window, hsv, colours)
 
     @property
     def steps(self) -> Point:
@@ -224,6 +231,13 @@ class _View(NamedTuple):
         }
         doubt = 0.1 + sum(max(float(fault), 0) for fault in faults.values())
         return min(doubt, 1), max(faults, key=lambda name: faults[name])
+
+
+def _cut(image: Image, box: Box) -> tuple[Image, Box]:
+    """The pixels under a box, and the place that they cover."""
+    left, top = max(math.floor(box.x), 0), max(math.floor(box.y), 0)
+    part = image[top : max(math.ceil(box.bottom), 0), left : max(math.ceil(box.right), 0)]
+    return part, Box(left, top, part.shape[1], part.shape[0])
 
 
 def _distances(offsets: Floats, weights: Floats) -> Floats:

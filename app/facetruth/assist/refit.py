@@ -1,0 +1,140 @@
+"""The machine's shapes and pose for a face, whoever found it."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from facetruth.labels import Box, Ellipse, Face, Image, Kind, Mark, Shape, machine_mark
+from facetruth.labels.schemes import CFP30, IBUG68
+from facetruth.labels.schemes import scheme as named_scheme
+from facetruth.vision import skin
+from facetruth.vision.detection import Detection, Engine, roll
+from facetruth.vision.ellipses import inscribed, is_too_small, place_ellipse
+from facetruth.vision.engines import open_engine
+from facetruth.vision.haar import HaarEyes
+from facetruth.vision.landmarks import place_landmarks
+from facetruth.vision.neural import NeuralEngine
+from facetruth.vision.pose import pose_of, yaw_of
+from facetruth.vision.skin_engine import SkinDetection, SkinEngine
+
+TRUSTED = 0.3
+"""The score from which a face on a still is proposed, and no longer a guess."""
+_SAME_FACE = 0.35
+_CLEAR_MESH = 5.0
+
+
+def fit_shape(
+    image: Image, face: Face, kind: Kind, engine: Engine | str = "auto", scheme: str = IBUG68
+) -> Mark[Shape]:
+    """A shape for a face that has any other. To fit many, keep a `Fitter`."""
+    fitter = Fitter(engine)
+    return fitter.mark(image, fitter.locate(image, face), kind, scheme)
+
+
+def face_box(face: Face) -> Box:
+    """Forehead to chin, from whichever shape a face has, a person's for choice."""
+    shape = _surest(face)
+    x, y, width, height = shape.bounds
+    if isinstance(shape, Box):
+        return shape
+    if isinstance(shape, Ellipse):
+        return Box(x + 0.04 * width, y + 0.14 * height, 0.92 * width, 0.86 * height)
+    if shape.scheme == CFP30:  # half a face: the other half lies beyond the nose
+        missing = max(0.95 * height - width, 0)
+        x -= missing * (shape.points[21][0] < shape.points[0][0])
+        width += missing
+    elif shape.scheme != IBUG68 and len(shape.points) < 20:  # only eyes, nose and mouth
+        side = max(width, height)
+        return Box.centred(*shape.bounds.centre, 1.8 * side, 2.3 * side)
+    return Box(x, y - 0.22 * height, width, 1.22 * height)
+
+
+def _surest(face: Face) -> Shape:
+    return max(face.marks, key=lambda mark: mark.state.by_person).shape
+
+
+def _tilt(face: Face) -> float:
+    shape = _surest(face)
+    if isinstance(shape, Ellipse) and max(shape.ra, shape.rb) > 1.15 * min(shape.ra, shape.rb):
+        across = shape.angle + math.pi / 2 * (shape.ra > shape.rb)
+        return math.remainder(across, math.pi)
+    if not isinstance(shape, Box | Ellipse) and shape.scheme == IBUG68:
+        return roll((shape.points[36], shape.points[45]))
+    return 0.0
+
+
+class Fitter:
+    """An engine with the tables that turn its detections into shapes. One for each thread."""
+
+    def __init__(self, engine: Engine | str = "auto") -> None:
+        if isinstance(engine, str):
+            engine = SkinEngine() if engine == "skin" else open_engine(engine)
+        self.engine = engine
+        self._mesh = engine.mesh if isinstance(engine, NeuralEngine) else None
+        self._eyes: HaarEyes | None = None
+
+    def locate(self, image: Image, face: Face) -> Detection:
+        """What the engine sees where a face is known to be; at worst its box, with a score of 0."""
+        box, tilt = face_box(face), _tilt(face)
+        given = Detection(box, 0.0, tilt=tilt)
+        if isinstance(self.engine, SkinEngine):
+            return replace(given, score=1.0)
+        found = self.engine.again(image, given)
+        if found is None or found.box.iou(box) < _SAME_FACE:
+            found = given
+        if self._mesh is None:
+            return found
+        if found.mesh is None:
+            eyes = (0.0, 0.0), (math.cos(tilt), math.sin(tilt))
+            fit = self._mesh.fit(image, box, eyes)
+        else:
+            fit = self._mesh.refit(image, found.mesh)
+        if fit.logit > 0 and fit.box.iou(box) >= _SAME_FACE:
+            score = max(found.score, 0.8 if fit.logit > _CLEAR_MESH else TRUSTED)
+            return Detection(fit.box, score, fit.eyes, fit.points, roll(fit.eyes))
+        return found
+
+    def mark(self, image: Image, found: Detection, kind: Kind, scheme: str = IBUG68) -> Mark[Shape]:
+        """A shape, doubted for its own sake or for the face's, whichever is worse."""
+        shape: Shape = found.box
+        doubt, reason = 0.0, ""
+        if kind is Kind.ELLIPSE:
+            shape, doubt, reason = self._ellipse(image, found)
+        elif kind is Kind.LANDMARKS:
+            wanted = named_scheme(scheme)
+            shape, doubt, reason = place_landmarks(
+                image, self._eyed(image, found), wanted, self._mesh
+            )
+        unsure = float(np.interp(found.score, (0, TRUSTED, 1), (0.9, 0.499, 0)))
+        if unsure > doubt:
+            doubt, reason = unsure, "may not be a face" if found.score else "no face is seen here"
+        return machine_mark(shape, doubt, reason * (doubt >= 0.25), found.score, self.engine.name)
+
+    def posed(self, image: Image, found: Detection, face: Face) -> Face:
+        yaw = round(yaw_of(image, found), 1)
+        return face._replace(yaw=yaw, pose=pose_of(yaw))
+
+    def _ellipse(self, image: Image, found: Detection) -> tuple[Ellipse, float, str]:
+        if isinstance(self.engine, SkinEngine):
+            return _skin_ellipse(image, found)
+        ellipse = place_ellipse(image, found)
+        if is_too_small(ellipse):
+            return ellipse, 0.45, "under 20 px"
+        if self._mesh and found.mesh is None:
+            return ellipse, 0.4, "the face is blurred, hidden or turned away"
+        return ellipse, 0.0, ""
+
+    def _eyed(self, image: Image, found: Detection) -> Detection:
+        if found.eyes or self._mesh:
+            return found
+        self._eyes = self._eyes or HaarEyes()
+        eyes = self._eyes.find(image, found.box)
+        return replace(found, eyes=eyes, tilt=roll(eyes)) if eyes else found
+
+
+def _skin_ellipse(image: Image, found: Detection) -> tuple[Ellipse, float, str]:
+    region = found.region if isinstance(found, SkinDetection) else skin.in_box(image, found.box)
+    if region:
+        return region.ellipse, region.doubt, region.reason
+    return inscribed(found.box), 0.9, skin.why_none(image, found.box)

@@ -1,0 +1,162 @@
+"""Proposals for photographs that have nothing to do with one another."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import count
+
+import numpy as np
+
+from facetruth.assist.disagreement import doubted
+from facetruth.assist.propose import Proposal
+from facetruth.assist.refit import TRUSTED, Fitter, face_box
+from facetruth.errors import FacetruthError
+from facetruth.labels import Box, Face, Image, Kind, Landmarks
+from facetruth.labels.overlap import pair_up
+from facetruth.labels.schemes import IBUG68, scheme_of
+from facetruth.labels.schemes import scheme as named_scheme
+from facetruth.media import Media
+from facetruth.vision.closeups import moved_to
+from facetruth.vision.detection import Detection, distinct
+from facetruth.vision.landmarks import can_propose
+from facetruth.vision.regression import Frame
+from facetruth.vision.skin_engine import SkinEngine
+from facetruth.vision.views import View
+
+NO_LABEL = "face with no label"
+_LEAST = 0.2
+"""The score from which a face is worth a person's glance."""
+_MOST_JOBS = 32
+
+
+def propose_stills(
+    media: Media,
+    indexes: Iterable[int],
+    engine: str,
+    kind: Kind,
+    *,
+    scheme: str = IBUG68,
+    faces: int | None = None,
+    jobs: int | None = None,
+    known: Callable[[int], Sequence[Face]] | None = None,
+) -> Iterator[Proposal]:
+    """Yield a proposal for each index, in order, working on `jobs` images at once.
+
+    `known` gives people's labels on an image, and is called on the caller's thread.
+    See `propose_image` for what comes of them.
+    """
+    if kind is Kind.LANDMARKS:
+        named_scheme(scheme)
+    spare = [Fitter(engine)]  # opened here, so that a download or an error happens only once
+    own = threading.local()
+
+    def work(index: int, labels: Sequence[Face]) -> Proposal:
+        if not hasattr(own, "fitter"):
+            try:
+                own.fitter = spare.pop()
+            except IndexError:
+                own.fitter = Fitter(engine)
+        try:
+            image = media[index]
+        except FacetruthError:
+            return Proposal(index, (), unreadable=True)
+        return Proposal(index, propose_image(image, own.fitter, kind, scheme, faces, labels))
+
+    jobs = min(jobs or os.cpu_count() or 1, _MOST_JOBS)
+    pool = ThreadPoolExecutor(jobs, "stills")
+    waiting: deque[Future[Proposal]] = deque()
+    try:
+        for index in indexes:
+            waiting.append(pool.submit(work, index, known(index) if known else ()))
+            if len(waiting) >= 4 * jobs:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def propose_image(
+    image: Image,
+    fitter: Fitter,
+    kind: Kind,
+    scheme: str = IBUG68,
+    faces: int | None = None,
+    labels: Sequence[Face] = (),
+) -> tuple[Face, ...]:
+    """The faces of one picture, the most prominent first, and at most `faces` of them.
+
+    A labelled face comes back under its own number, with the machine's version of each of its
+    shapes; the doubt of those is the doubt that they cast on the label.
+    """
+    found = _find(image, fitter)
+    pairs = dict(pair_up(list(map(face_box, labels)), [one.box for one in found], 0.25))
+    result = []
+    for number, label in enumerate(labels):
+        # The skin engine's own regions would ignore the box that it was given.
+        matched = number in pairs and not isinstance(fitter.engine, SkinEngine)
+        seen = found[pairs[number]] if matched else fitter.locate(image, label)
+        result.append(_checked(image, fitter, seen, label, kind, scheme))
+    taken = set(pairs.values())
+    others = [one for number, one in enumerate(found) if number not in taken]
+    if faces is not None:
+        others = others[: max(faces - len(labels), 0)]
+    numbers = count(max((label.track for label in labels), default=0) + 1)
+    for seen in others:
+        if labels and seen.score < TRUSTED:
+            continue
+        face = Face(next(numbers))
+        for wanted in dict.fromkeys([kind] if labels else [Kind.BOX, kind]):
+            mark = fitter.mark(image, seen, wanted, scheme)
+            if labels:
+                mark = mark._replace(doubt=_missed(seen), reason=NO_LABEL)
+            face = face.with_mark(mark)
+        result.append(fitter.posed(image, seen, face))
+    return tuple(sorted(result, key=lambda face: face.track))
+
+
+def _find(image: Image, fitter: Fitter) -> list[Detection]:
+    """Trusted faces before guesses, and the large, sure and central ones first."""
+    height, width = image.shape[:2]
+    found = fitter.engine.detect(image, _LEAST)
+    if not any(one.score > 0.9 for one in found) and not isinstance(fitter.engine, SkinEngine):
+        # Detectors miss a face that fills the picture, so look again from further off.
+        view = View.about(Box(0, 0, width, height), 1.8, 160)
+        frame = Frame(complex(*view.point((0, 0))), view.scale)
+        rough = (moved_to(one, frame) for one in fitter.engine.candidates(view.cut(image)))
+        large = (one for one in rough if one.box.height > 0.4 * min(width, height))
+        checked = (fitter.engine.check(image, one) for one in large)
+        found = distinct([*found, *(one for one in checked if one and one.score >= _LEAST)])
+
+    def prominence(one: Detection) -> tuple[bool, float]:
+        x, y = one.box.centre
+        aside = np.hypot(x / width - 0.5, y / height - 0.45)
+        return one.score >= TRUSTED, float(one.score * one.box.height * (1 - aside))
+
+    return sorted(found, key=prominence, reverse=True)
+
+
+def _checked(
+    image: Image, fitter: Fitter, seen: Detection, label: Face, kind: Kind, scheme: str
+) -> Face:
+    face = Face(label.track)
+    for mark in label.marks:
+        shape = mark.shape
+        if not isinstance(shape, Landmarks):
+            face = face.with_mark(doubted(shape, fitter.mark(image, seen, Kind.of(shape))))
+        elif can_propose(scheme_of(shape)):
+            own = fitter.mark(image, seen, Kind.LANDMARKS, shape.scheme)
+            face = face.with_mark(doubted(shape, own))
+    if not label.mark(kind):
+        face = face.with_mark(fitter.mark(image, seen, kind, scheme))
+    if not face.marks:  # points whose meaning is unknown: there is nothing to compare
+        face = face.with_mark(fitter.mark(image, seen, Kind.BOX))
+    return fitter.posed(image, seen, face)
+
+
+def _missed(seen: Detection) -> float:
+    """The chance that a face should have had a label. Small and unclear ones often need none."""
+    plain = np.interp(seen.score, (TRUSTED, 0.9, 1), (0.15, 0.35, 0.65))
+    return float(plain * np.interp(seen.box.width, (15, 40), (0.5, 1)))

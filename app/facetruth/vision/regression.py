@@ -1,0 +1,172 @@
+"""Cascaded regression: linear steps that move a shape's points to where the pixels say.
+
+A shape here is an array of complex numbers, x + iy, so that turning and scaling it is a product.
+The tables are made by the scripts in `benchmarks/fit/`.
+"""
+
+from __future__ import annotations
+
+import cmath
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple, TypeAlias
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from facetruth.files import resource
+from facetruth.labels import Floats, Image
+from facetruth.vision.views import View
+
+Dots: TypeAlias = NDArray[np.complex128]
+Singles: TypeAlias = NDArray[np.float32]
+Table: TypeAlias = Mapping[str, NDArray[Any]]
+
+_DIRECTIONS = np.exp(2j * np.pi * np.arange(8) / 8)
+_PROJECTIONS = np.array([_DIRECTIONS.real, _DIRECTIONS.imag, [-0.5] * 8], np.float32)
+"""From (dx, dy, magnitude) to eight channels, each positive within 60° of its direction."""
+_VIEW_SIDE = 1.5
+_FLAT = 1.0
+"""Keeps the noise of a flat patch from being scaled up into a pattern."""
+
+
+def dots(points: Floats) -> Dots:
+    found: Dots = points[..., 0] + 1j * points[..., 1]
+    return found
+
+
+def rows(shape: Dots) -> Floats:
+    return np.stack([shape.real, shape.imag], axis=-1)
+
+
+class Frame(NamedTuple):
+    """A place, size and tilt in the picture: `origin + unit * z` for a z of the model."""
+
+    origin: complex
+    unit: complex
+
+    @staticmethod
+    def fitting(model: Dots, shape: Dots) -> Frame:
+        """The frame that lays `model` best over `shape`."""
+        middle = model.mean()
+        centred = model - middle
+        unit = complex(np.vdot(centred, shape) / np.vdot(centred, centred))
+        unit = unit if abs(unit) > 1e-6 else 1e-6
+        return Frame(complex(shape.mean() - unit * middle), unit)
+
+    @property
+    def inverse(self) -> Frame:
+        return Frame(-self.origin / self.unit, 1 / self.unit)
+
+    def to_picture(self, shape: Dots) -> Dots:
+        return self.origin + self.unit * shape
+
+    def to_model(self, shape: Dots) -> Dots:
+        return (shape - self.origin) / self.unit
+
+
+@cache
+def table(name: str) -> Table:
+    with np.load(resource(f"fitted/{name}.npz")) as arrays:
+        return dict(arrays)
+
+
+class Linear(NamedTuple):
+    """A linear map of low rank, stored as bytes with a scale for each column."""
+
+    down: Singles
+    up: Singles
+    offset: Singles
+
+    @staticmethod
+    def of(arrays: Table, key: str) -> Linear:
+        return Linear(*(arrays[f"{key}.{part}"].astype(np.float32) for part in Linear._fields))
+
+    def __call__(self, features: NDArray[Any]) -> Floats:
+        result = features.astype(np.float32, copy=False) @ self.down @ self.up + self.offset
+        return np.asarray(result, np.float64)
+
+
+class Sampling(NamedTuple):
+    """How a stage looks: at a view `size` pixels across, on a square `grid` about every `stride`-th
+    point, whose cells are `cell` pixels apart."""
+
+    size: int
+    cell: int
+    grid: int
+    stride: int = 1
+
+    def describe(self, image: Image, frame: Frame, shape: Dots) -> Singles:
+        """Histograms of gradients about the points of `shape`, given in `frame`; then `shape`."""
+        side, angle = cmath.polar(frame.unit * _VIEW_SIDE)
+        view = View(frame.origin.real, frame.origin.imag, side, self.size, angle)
+        grey = cv2.cvtColor(view.cut(image), cv2.COLOR_RGB2GRAY)
+        dx, dy = (
+            cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1),
+            cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1),
+        )
+        slopes = np.array([dx, dy, cv2.magnitude(dx, dy)], np.float32).reshape(3, -1)
+        self._blank_outside(slopes, image, frame)
+        channels: NDArray[Any] = slopes.T @ _PROJECTIONS
+        channels = cv2.threshold(channels.reshape(self.size, -1), 0, 0, cv2.THRESH_TOZERO)[1]
+        half = self.size // 2
+        channels = cv2.resize(channels.reshape(self.size, self.size, 8), (half, half))
+        channels = cv2.GaussianBlur(channels, (0, 0), self.cell / 5)
+        steps = (np.arange(self.grid) - (self.grid - 1) / 2) * self.cell / 2
+        places = shape[:: self.stride, None] * (half / _VIEW_SIDE) + (half - 1) / 2 * (1 + 1j)
+        places = places + (steps + 1j * steps[:, None]).ravel()
+        cells = _sampled(channels, places).reshape(len(places), -1)
+        cells /= cells.sum(axis=1, keepdims=True) + _FLAT * self.grid**2
+        return np.concatenate([np.sqrt(cells).ravel(), rows(shape).ravel() * 4], dtype=np.float32)
+
+    def _blank_outside(self, slopes: Singles, image: Image, frame: Frame) -> None:
+        """The picture's edge is no edge of the face."""
+        height, width = image.shape[:2]
+        pixel = abs(frame.unit) * _VIEW_SIDE / self.size
+        inset, reach = 2 * pixel + 0.5, 0.75 * self.size * pixel
+        x, y = frame.origin.real, frame.origin.imag
+        if reach < x < width - reach and reach < y < height - reach:
+            return
+        left, right = max(inset, x - 2 * reach), min(width - inset, x + 2 * reach)
+        top, bottom = max(inset, y - 2 * reach), min(height - inset, y + 2 * reach)
+        inside = np.zeros((self.size, self.size), np.uint8)
+        if left < right and top < bottom:
+            corners = dots(np.array([(left, top), (right, top), (right, bottom), (left, bottom)]))
+            polygon = rows(frame.to_model(corners) * self.size / _VIEW_SIDE) + self.size / 2
+            cv2.fillConvexPoly(inside, polygon.astype(np.int32), (1,))
+        slopes *= inside.ravel()
+
+
+def _sampled(channels: NDArray[Any], places: Dots) -> Singles:
+    """Bilinear samples. OpenCV's `remap` takes at most four channels."""
+    size = len(channels)
+    x, y = (
+        np.clip(v.ravel(), 0, size - 1.001).astype(np.float32) for v in (places.real, places.imag)
+    )
+    column, row = np.floor(x), np.floor(y)
+    u, v = x - column, y - row
+    weights = np.stack([(1 - u) * (1 - v), u * (1 - v), (1 - u) * v, u * v], axis=1)
+    corners = (row * size + column).astype(np.intp)[:, None] + (0, 1, size, size + 1)
+    samples: Singles = weights[:, None] @ channels.reshape(size * size, -1).take(corners, axis=0)
+    return samples
+
+
+class Cascade(NamedTuple):
+    """Stages that each look at the picture where the last one left the points."""
+
+    mean: Dots
+    stages: tuple[tuple[Sampling, Linear], ...]
+
+    @staticmethod
+    def of(arrays: Table, key: str) -> Cascade:
+        samplings = enumerate(arrays[f"{key}.samplings"].tolist())
+        stages = ((Sampling(*row), Linear.of(arrays, f"{key}.{n}")) for n, row in samplings)
+        return Cascade(arrays["mean"], tuple(stages))
+
+    def __call__(self, image: Image, shape: Dots) -> Dots:
+        for sampling, step in self.stages:
+            frame = Frame.fitting(self.mean, shape)
+            features = sampling.describe(image, frame, frame.to_model(shape))
+            shape = shape + frame.unit * dots(step(features).reshape(-1, 2))
+        return shape
