@@ -6,7 +6,7 @@ then; a face that turns up is traced back through the frames kept, so that none 
 
 from collections import deque
 
-from facetruth.assist.trails import PROOFS, Sighting, Trail
+from facetruth.assist.trails import ALIKE, PROOFS, Sighting, Trail
 from facetruth.labels import Box, Image, Point
 from facetruth.vision.detection import LIKELY, Detection, Engine, same_face
 from facetruth.vision.patches import colours, likeness, shift
@@ -14,11 +14,12 @@ from facetruth.vision.patches import colours, likeness, shift
 _SWEEP_EVERY = 12
 _THOROUGH_EVERY = 4
 _KEPT_FRAMES, _KEPT_BYTES = (8, 36), 160 << 20
-_FAINT = 0.15
+_FAINT = 0.1
 """The score from which a detection in the expected place is taken for the face."""
 _MATCHED = 0.6
 """The correlation from which pixels count as followed."""
-_ALIKE = 0.5
+_UNCHANGED = 0.85
+"""The correlation from which it is the same person, whatever the light has done to the colours."""
 _TRACE_MISSES = 3
 
 
@@ -35,6 +36,7 @@ class Linker:
         self.reach = min(max(_KEPT_BYTES // frame_bytes, fewest), most)
         """How many frames back a new face can be traced."""
         self._frames: deque[Image] = deque(maxlen=self.reach + 1)
+        self._dismissed: deque[tuple[int, Box]] = deque(maxlen=200)
         self._sweeps, self._swept = 0, first
 
     def add(self, image: Image) -> None:
@@ -96,32 +98,33 @@ class Linker:
         return lost
 
     def _seek(self, trail: Trail) -> tuple[Detection, Detection | None, Point | None]:
+        """Where a trail's face is expected, what is found there, and how its pixels moved."""
         missing = self.index - 1 - trail.last_seen
         if missing > 4 and not trail.sightings[trail.latest].step:
             return trail.face, None, None  # it is left to the sweeps
-        expected, step = _carried(trail.face, self._frames[-2], self._frames[-1])
-        if missing > 4 and missing % 3:
+        expected, step, match = _carried(trail.face, self._frames[-2], self._frames[-1])
+        if missing > 2 and missing % 3:
             return expected, None, step
-        face = self._look(self.index, trail, expected, vouched=bool(step) and not missing)
+        face = self._look(self.index, trail, expected, 0.0 if missing else match)
         if not face and not missing and expected.box.iou(trail.face.box) < 0.5:
-            face, step = self._look(self.index, trail, trail.face, vouched=False), None
+            face, step = self._look(self.index, trail, trail.face, 0.0), None
         return expected, face, step
 
     def _look(
-        self, index: int, trail: Trail, expected: Detection, vouched: bool
+        self, index: int, trail: Trail, expected: Detection, match: float
     ) -> Detection | None:
-        """The trail's face on a frame. Unless its pixels have `vouched`, its colours must."""
+        """The trail's face on a frame. `match` is how like the face's own the pixels there are."""
         image = self._frames[index - self.index - 1]
-        quick = vouched and index % _THOROUGH_EVERY > 0 and trail.sure >= PROOFS
+        quick = match >= _MATCHED and index % _THOROUGH_EVERY > 0 and trail.sure >= PROOFS
         face = self.engine.again(image, expected, quick)
         if not face or face.score < _FAINT:
             return None
         overlap = face.box.iou(expected.box)
         if overlap < (0.2 if face.score >= LIKELY else 0.4):
             return None
-        if vouched and overlap > 0.5:
+        if match >= _UNCHANGED and overlap > 0.5:
             return face
-        return face if likeness(trail.colours, colours(image, face.box)) >= _ALIKE else None
+        return face if likeness(trail.colours, colours(image, face.box)) >= ALIKE else None
 
     def _sweep_due(self, lost: bool) -> bool:
         every = min(_SWEEP_EVERY, self.reach // 2)
@@ -133,14 +136,24 @@ class Linker:
     def _sweep(self) -> None:
         image = self._frames[-1]
         for candidate in self.engine.candidates(image, self._sweeps):
-            if self._known(self.index, candidate.box):
+            box = candidate.box
+            if self._known(self.index, box) or self._lately_dismissed(box):
                 continue
             face = self.engine.check(image, candidate)
-            if face and face.score >= LIKELY and not self._known(self.index, face.box):
+            if not face or face.score < _FAINT:
+                self._dismissed.append((self.index, box))
+            elif face.score >= LIKELY and not self._known(self.index, face.box):
                 trail = Trail(self.index, face, colours(image, face.box))
                 self._trace_back(trail)
                 self.trails.append(trail)
         self._sweeps, self._swept = self._sweeps + 1, self.index
+
+    def _lately_dismissed(self, box: Box) -> bool:
+        """Scenery that looks like a face comes up in every sweep; it is not checked each time."""
+        return any(
+            self.index - index < self.reach and box.iou(other) > 0.7
+            for index, other in self._dismissed
+        )
 
     def _known(self, index: int, box: Box) -> bool:
         sightings = (trail.sightings.get(index) for trail in (*self.trails, *self.ended))
@@ -151,8 +164,8 @@ class Linker:
         missed: dict[int, Sighting] = {}
         for back in range(1, len(self._frames)):
             index = self.index - back
-            expected, step = _carried(face, self._frames[-back], self._frames[-back - 1])
-            found = self._look(index, trail, expected, vouched=bool(step) and not missed)
+            expected, step, match = _carried(face, self._frames[-back], self._frames[-back - 1])
+            found = self._look(index, trail, expected, 0.0 if missed else match)
             face = found or expected
             if self._known(index, face.box):
                 return
@@ -186,7 +199,7 @@ class Linker:
             self._rejoin()
 
 
-def _carried(face: Detection, before: Image, after: Image) -> tuple[Detection, Point | None]:
-    """The face moved with its pixels, and by how much; unmoved if they cannot be matched."""
+def _carried(face: Detection, before: Image, after: Image) -> tuple[Detection, Point | None, float]:
+    """The face moved with its pixels, by how much, and how well they match; unmoved if badly."""
     dx, dy, match = shift(before, after, face.box)
-    return (face.moved(dx, dy), (dx, dy)) if match >= _MATCHED else (face, None)
+    return (face.moved(dx, dy), (dx, dy), match) if match >= _MATCHED else (face, None, match)

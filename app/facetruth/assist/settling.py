@@ -66,7 +66,7 @@ def _weakness(trail: Trail, index: int) -> float:
     """A face that has often been plain is given more credit than one that never was."""
     score = (trail.sightings[index].score + _mean_score(trail, index)) / 2
     established = trail.sure >= 3 * PROOFS and trail.sure >= 0.5 * trail.likely
-    return _doubt(score, 1.0, 0.6 if established else 0.85)
+    return _doubt(score, 1.0, 0.5 if established else 0.85)
 
 
 def _smoothed(trail: Trail, index: int) -> tuple[Box, float]:

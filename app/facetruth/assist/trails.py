@@ -11,10 +11,12 @@ from facetruth.labels import Box, Point
 from facetruth.vision.detection import LIKELY, Detection
 from facetruth.vision.patches import Colours, likeness
 
-SURE = 0.85
+SURE = 0.8
 """The score from which a sighting counts as proof of a face."""
 PROOFS = 3
 """The sure sightings that tell a face from a passing false alarm."""
+ALIKE = 0.62
+"""The likeness of colours from which two faces may be one person's."""
 LONGEST_GAP = 100
 """The most frames for which a face may be missing and keep its track."""
 TAIL = 3
@@ -100,7 +102,7 @@ class Trail:
         distance = math.dist(here.centre, there.centre) / size / min(1.5 + 0.3 * gap, 5)
         growth = abs(math.log(here.area / there.area)) / 2
         alike = likeness(self.colours, later.colours)
-        return alike - 0.52 - 0.35 * distance**2 - 0.3 * growth**2 + (1.0 if counted else 0.0)
+        return alike - ALIKE - 0.25 * distance**2 - 0.3 * growth**2 + (1.0 if counted else 0.0)
 
     def absorb(self, later: Trail) -> None:
         self.last_seen = self.last_likely

@@ -31,8 +31,12 @@ class BlazeFace:
         views = _views(image.shape[1], image.shape[0], smallest * _SIZE / _SMALLEST)
         return distinct(face for view in views for face in self.look(image, view))
 
-    def near(self, image: Image, box: Box, eyes: Eyes | None = None) -> Detection | None:
-        return closest(self.look(image, View.about(box, 3.5, _SIZE, roll(eyes))), box)
+    def near(
+        self, image: Image, box: Box, eyes: Eyes | None = None, wide: bool = False
+    ) -> Detection | None:
+        """A `wide` look is upright, which suits profiles, whose eyes say little of their tilt."""
+        view = View.about(box, 5.0, _SIZE) if wide else View.about(box, 3.5, _SIZE, roll(eyes))
+        return closest(self.look(image, view), box)
 
     @staticmethod
     def face_box(found: Detection) -> Box:

@@ -9,6 +9,7 @@ import numpy as np
 
 from facetruth.labels import Box, Image
 from facetruth.vision.detection import (
+    LIKELY,
     Detection,
     Engine,
     Eyes,
@@ -65,7 +66,7 @@ class _Pose(NamedTuple):
 
 
 _FRONT = _Pose("frontalface_alt2", Box.centred(0.5, 0.535, 0.83, 1.05))
-_SECOND_OPINION = _FRONT._replace(cascade="frontalface_alt")
+_OPINIONS = [_FRONT._replace(cascade=f"frontalface_{name}") for name in ("alt", "default")]
 _PROFILES = (
     _Pose("profileface", Box.centred(0.455, 0.54, 0.68, 0.88)),
     _Pose("profileface", Box.centred(0.545, 0.54, 0.68, 0.88), mirrored=True),
@@ -73,7 +74,10 @@ _PROFILES = (
 _TURNED = ((_PROFILES[0], 0.0), (_FRONT, 0.5), (_PROFILES[1], 0.0), (_FRONT, -0.5))
 _TILT_STEP = 0.25
 _SMALLEST, _SMALLEST_TURNED = 20, 36
-_PLAIN = 11
+_BEST_SCORE = 0.98
+_ENOUGH = 5
+"""The votes that confirm a face which was there a frame ago."""
+_PLAIN = 22
 """The votes with which the frontal cascade needs no second opinion."""
 
 
@@ -91,7 +95,7 @@ class HaarEngine(Engine):
     name = "Haar"
 
     def __init__(self) -> None:
-        poses = (_FRONT, _SECOND_OPINION, _PROFILES[0])
+        poses = (_FRONT, *_OPINIONS, _PROFILES[0])
         self._cascades = {pose.cascade: load_cascade(pose.cascade) for pose in poses}
 
     def candidates(self, image: Image, turn: int | None = None) -> list[Detection]:
@@ -105,26 +109,43 @@ class HaarEngine(Engine):
         return distinct(Detection(h.box, h.votes / (h.votes + 3), tilt=h.tilt) for h in hits)
 
     def check(self, image: Image, candidate: Detection) -> Detection | None:
-        return self.again(image, candidate)
+        front = self._look(image, candidate.box, _FRONT, candidate.tilt)
+        if not front.votes and self._side(image, candidate.box).votes < _ENOUGH:
+            return None
+        return self._judge(image, candidate.box, front)
 
     def again(self, image: Image, expected: Detection, quick: bool = False) -> Detection | None:
-        box, tilt = expected.box, expected.tilt
-        front = self._look(image, box, _FRONT, tilt)
-        if not quick or front.votes < _PLAIN:
-            tilts = [tilt - _TILT_STEP, tilt + _TILT_STEP]
-            if abs(tilt) > 1.5 * _TILT_STEP and front.votes < _PLAIN:
-                tilts.append(0.0)
-            front = _blend([front, *(self._look(image, box, _FRONT, other) for other in tilts)])
+        box = expected.box
+        front = self._look(image, box, _FRONT, expected.tilt)
+        if quick and expected.score >= LIKELY:
+            hit = front if front.votes >= _ENOUGH else self._side(image, box)
+            if hit.votes >= _ENOUGH:
+                return Detection(hit.box, expected.score, tilt=hit.tilt)
+        return self._judge(image, box, front)
+
+    def _judge(self, image: Image, box: Box, front: _Hit) -> Detection | None:
+        """Go on from a first look. The weights are rounded from a fit to FDDB."""
+        tilt = front.tilt
+        tilts = [tilt - _TILT_STEP, tilt + _TILT_STEP]
+        if abs(tilt) > 1.5 * _TILT_STEP and front.votes < _PLAIN:
+            tilts.append(0.0)
+        front = _blend([front, *(self._look(image, box, _FRONT, other) for other in tilts)])
         if front.votes >= _PLAIN:
-            return Detection(front.box, 0.98, tilt=front.tilt)
-        second = self._look(image, front.box, _SECOND_OPINION, front.tilt)
-        side = max(self._look(image, box, pose, 0.0) for pose in _PROFILES)
-        best = side if side.votes > max(front.votes, second.votes) else _blend([front, second])
+            return Detection(front.box, _BEST_SCORE, tilt=front.tilt)
+        second, third = (self._look(image, front.box, pose, front.tilt) for pose in _OPINIONS)
+        side = self._side(image, box)
+        weighed = (0.5, front), (1.3, second), (0.6, third), (1.7, side)
+        front = _blend([front, second, third])
+        best = side if side.votes > front.votes else front
         if not best.votes:
             return None
-        weighed = (0.6, front), (1.6, second), (1.5, side)
-        logit = sum(weight * math.log1p(hit.votes) for weight, hit in weighed) - 2.8
-        return Detection(best.box, min(chance(logit), 0.98), tilt=best.tilt)
+        logit = sum(weight * math.log1p(hit.votes) for weight, hit in weighed) - 4.3
+        # The smaller a face is for its picture, the more windows could have passed by chance.
+        logit += min(max(math.log(8 * best.box.height / max(image.shape)), -1.8), 0.8)
+        return Detection(best.box, min(chance(logit), _BEST_SCORE), tilt=best.tilt)
+
+    def _side(self, image: Image, box: Box) -> _Hit:
+        return max(self._look(image, box, pose, 0.0) for pose in _PROFILES)
 
     def _sweep(self, pixels: Image, pose: _Pose, tilt: float, smallest: float) -> list[_Hit]:
         """Search the whole picture, shrunk until the smallest face just fills a window."""
@@ -136,9 +157,9 @@ class HaarEngine(Engine):
 
     def _look(self, image: Image, box: Box, pose: _Pose, tilt: float) -> _Hit:
         """Search a close view densely. With no votes, the hit is the place that was asked for."""
-        side = 1.75 * math.sqrt(box.area / pose.part.area)
-        view = View(*box.centre, max(side, 1.0), 56, tilt)
-        hits = self._run(_stretched(grey(view.cut(image))), view, pose, 1.06, (25, 42))
+        side = 1.45 * math.sqrt(box.area / pose.part.area)
+        view = View(*box.centre, max(side, 1.0), 80, tilt)
+        hits = self._run(_stretched(grey(view.cut(image))), view, pose, 1.1, (45, 68))
         return max(hits, default=_Hit(0, box, tilt))
 
     def _run(

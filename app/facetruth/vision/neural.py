@@ -2,19 +2,34 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from facetruth.labels import Image
 from facetruth.vision.blazeface import BlazeFace
-from facetruth.vision.detection import Detection, Engine, chance, roll
+from facetruth.vision.detection import Detection, Engine, chance, closest, roll
 from facetruth.vision.mesh import Mesh, MeshFit
 from facetruth.vision.yunet import YuNet
 
-_WEIGHTS = {YuNet: (2.0, 0.18, -1.3), BlazeFace: (1.6, 0.28, 0.0)}
-"""The logit of a face, from the detector's logit, the mesh's, and a constant.
 
-Rounded from a logistic regression on FDDB's folds 1 and 2.
-"""
-_MESH_LOGITS = -6.0, 15.0
+class _Weights(NamedTuple):
+    """Make a face's logit from the detector's and the mesh's; rounded from a fit to FDDB.
+
+    The mesh fails on many profiles, so it can only take a little away. Under the raw score `plain`
+    the detector gets a second look.
+    """
+
+    detector: float
+    mesh: float
+    constant: float
+    least_presence: float
+    plain: float
+
+
+_WEIGHTS = {
+    YuNet: _Weights(2.0, 0.18, -1.3, least_presence=-1.0, plain=0.8),
+    BlazeFace: _Weights(1.6, 0.28, 0.0, least_presence=-3.0, plain=0.6),
+}
+_HOPELESS, _FULL_PRESENCE = -6.0, 15.0
 _CLEAR = 6.0
 """The mesh's logit from which it can follow a face for a few frames without the detector."""
 _SMALLEST = 24
@@ -25,6 +40,7 @@ _AGREE = 0.5
 class NeuralEngine(Engine):
     def __init__(self, detector: YuNet | BlazeFace, mesh: Mesh | None) -> None:
         self.detector, self.mesh = detector, mesh
+        self._weights = _WEIGHTS[type(detector)]
         self.name = f"{detector.name} + mesh" if mesh else detector.name
 
     def candidates(self, image: Image, turn: int | None = None) -> list[Detection]:
@@ -38,7 +54,7 @@ class NeuralEngine(Engine):
         if not self.mesh:
             return self._judged(candidate, None)
         fit = self.mesh.fit(image, candidate.box, candidate.eyes, passes=1)
-        if fit.logit > _MESH_LOGITS[0]:
+        if fit.logit > _HOPELESS:
             fit = self.mesh.refit(image, fit.points)
         return self._judged(candidate, fit)
 
@@ -51,6 +67,9 @@ class NeuralEngine(Engine):
                 if face.box.iou(expected.box) > 0.8:
                     return face
         found = self.detector.near(image, expected.box, expected.eyes)
+        if not found or found.score < self._weights.plain:
+            other = self.detector.near(image, expected.box, expected.eyes, wide=True)
+            found = closest(filter(None, (found, other)), expected.box)
         if not found:
             return None
         found = self._boxed(found)
@@ -62,10 +81,11 @@ class NeuralEngine(Engine):
         return replace(found, box=self.detector.face_box(found), tilt=roll(found.eyes))
 
     def _judged(self, found: Detection, fit: MeshFit | None) -> Detection:
-        of_detector, of_mesh, constant = _WEIGHTS[type(self.detector)]
+        weights = self._weights
         odds = max(found.score, 1e-4) / max(1 - found.score, 1e-4)
-        presence = min(max(fit.logit, _MESH_LOGITS[0]), _MESH_LOGITS[1]) if fit else 0.0
-        score = chance(of_detector * math.log(odds) + of_mesh * presence + constant)
+        presence = min(max(fit.logit, weights.least_presence), _FULL_PRESENCE) if fit else 0.0
+        logit = weights.detector * math.log(odds) + weights.mesh * presence + weights.constant
+        score = chance(logit)
         return _meshed(fit, score) if fit and _fits(fit, found) else replace(found, score=score)
 
 

@@ -12,11 +12,10 @@ from facetruth.vision.network import hushed
 from facetruth.vision.views import View, shrink, tiles
 
 _LEAST_SCORE = 0.3
-_SMALLEST, _LARGEST = 18, 300
+_SMALLEST, _LARGEST = 18, 200
 """The faces that the network finds well, in its own pixels."""
 _TILE = 1088
 """Larger pictures are searched in parts, which bounds the memory."""
-_NEAR_SIZE = 96
 
 
 class YuNet:
@@ -46,8 +45,12 @@ class YuNet:
             scale /= 4
         return distinct(found)
 
-    def near(self, image: Image, box: Box, eyes: Eyes | None = None) -> Detection | None:
-        return closest(self.look(image, View.about(box, 2.0, _NEAR_SIZE, roll(eyes))), box)
+    def near(
+        self, image: Image, box: Box, eyes: Eyes | None = None, wide: bool = False
+    ) -> Detection | None:
+        """A `wide` look costs more, and finds some faces that the usual one does not."""
+        margin, size = (2.8, 160) if wide else (2.0, 96)
+        return closest(self.look(image, View.about(box, margin, size, roll(eyes))), box)
 
     @staticmethod
     def face_box(found: Detection) -> Box:
@@ -58,18 +61,18 @@ class YuNet:
         """One run of the network on a view, best a multiple of 32 pixels across."""
         return [
             Detection(view.box(Box(x, y, w, h)), score, (view.point((a, b)), view.point((c, d))))
-            for x, y, w, h, a, b, c, d, *_, score in self._run(view.cut(image), 0)
+            for x, y, w, h, a, b, c, d, *_, score in self._run(view.cut(image), -view.size)
         ]
 
-    def _run(self, pixels: Image, level: int) -> list[list[float]]:
-        """A change of input size is slow, so each level of search has its own network."""
+    def _run(self, pixels: Image, use: int) -> list[list[float]]:
+        """A change of input size is slow, so each level and each view size has its own network."""
         size = pixels.shape[1], pixels.shape[0]
-        if level not in self._networks:
+        if use not in self._networks:
             with hushed():
-                self._networks[level] = cv2.FaceDetectorYN.create(
+                self._networks[use] = cv2.FaceDetectorYN.create(
                     "onnx", self._content, np.empty(0, np.uint8), size, _LEAST_SCORE
                 )
-        network = self._networks[level]
+        network = self._networks[use]
         network.setInputSize(size)
         _, rows = network.detect(cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR))
         if rows is None:
