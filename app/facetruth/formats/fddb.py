@@ -1,0 +1,61 @@
+"""FDDB's lists: `ra rb angle cx cy score` for ellipses, `x y w h score` for rectangles."""
+
+from collections.abc import Iterable
+
+from facetruth.formats import blocks
+from facetruth.formats.names import stem
+from facetruth.formats.reading import Reading
+from facetruth.formats.source import Source
+from facetruth.formats.writing import Book, Files, joined, score_text
+from facetruth.labels import Ellipse, Face, Mark
+
+_WHAT = "`ra rb angle cx cy score` or `x y width height score`"
+
+
+def block(name: str, faces: Iterable[Face]) -> str:
+    """An image's name without its ending, its count and its ellipses, ignored ones aside."""
+    marks = [face.ellipse for face in faces if face.ellipse and not face.ignored]
+    rows = [f"{joined((*m.shape[2:], *m.shape.centre), ' ')} {score_text(m)}" for m in marks]
+    return blocks.text_of(stem(name), rows)
+
+
+def fits(source: Source) -> bool:
+    return blocks.first_width(source) in (0, 4, 5, 6)
+
+
+def face(source: Source, into: Reading, number: int, line: str) -> Face:
+    values = source.numbers(number, line, (4, 5, 6), _WHAT)
+    score = source.score(values[-1], number) if len(values) > 4 else 1.0
+    if len(values) < 6:
+        return Face(0, into.box(source, values[:4], number, score))
+    if not into.finite(source, values[:5], number):
+        return Face(0)
+    ra, rb, angle, cx, cy = values[:5]
+    if ra < 0 or rb < 0:
+        raise source.error(f"an ellipse has a negative radius, {min(ra, rb):g}", number)
+    return Face(0, None, Mark(Ellipse(cx, cy, ra, rb, angle), score=score))
+
+
+def read(source: Source, into: Reading) -> None:
+    ellipses = None
+    for name, number, line in blocks.read(source, into):
+        found = face(source, into, number, line)
+        if found.box or found.ellipse:
+            if ellipses is None:
+                ellipses = bool(found.ellipse)
+            elif ellipses != bool(found.ellipse):  # most likely a number is missing
+                first = "ellipses, of six" if ellipses else "rectangles, of five"
+                raise source.error(f"does not match the lines above: {first} numbers", number)
+        into.add(name, found)
+
+
+def write(book: Book) -> Files:
+    """Ellipses; or rectangles, if no face has an ellipse."""
+    if any(face.ellipse for face in book.faces):
+        yield "", "".join(block(page.image, page.faces) for page in book.pages)
+        return
+    written = []
+    for page in book.pages:
+        rows = [f"{joined(face.bounds, ' ')} {score_text(face.marks[0])}" for face in page.faces]
+        written.append(blocks.text_of(stem(page.image), rows))
+    yield "", "".join(written)

@@ -1,0 +1,100 @@
+"""Which files of a folder hold labels, and in which format."""
+
+import os
+from collections import defaultdict
+from pathlib import Path
+
+from facetruth.errors import InputError
+from facetruth.files import natural_key
+from facetruth.formats.source import Source
+from facetruth.formats.table import FORMATS, Format
+
+MAX_FILES = 2_000_000
+_TRIED = 24
+_OPENINGS = {".xml": (b"<",), ".json": (b"{", b"[")}
+_ENDINGS = {entry.ending for entry in FORMATS.values()}
+_NOT_LABELS = ("readme", "license", "licence", "classes.txt", "labels.txt", "failed.txt")
+
+
+class AmbiguousFormat(InputError):
+    """Several formats fit; `names` lists them."""
+
+    names: tuple[str, ...] = ()
+
+
+def label_files(folder: Path) -> dict[str, list[str]]:
+    """The relative paths of what may be label files, by ending.
+
+    Where the folder is a data set with a known place for its truth, only that place counts.
+    """
+    found: dict[str, list[str]] = defaultdict(list)
+    seen = 0
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [f for f in folders if not f.startswith(".") and not f.endswith(".facetruth")]
+        if (seen := seen + len(files) + 1) > MAX_FILES:
+            raise InputError(folder, f"holds more than {MAX_FILES:,} files, which is the limit")
+        prefix = Path(parent).relative_to(folder).as_posix()
+        for file in files:
+            lower = file.lower()
+            ending = lower[lower.rfind(".") :]
+            if ending in _ENDINGS and not lower.startswith((".", *_NOT_LABELS)):
+                found[ending].append(file if prefix == "." else f"{prefix}/{file}")
+    for sign in ("ellipseList", "Fiducials/", "groundtruth_rect", "gt/gt.txt"):
+        if truth := [name for name in found.get(".txt", ()) if sign in name]:
+            found = {".txt": truth}
+            break
+    return {ending: sorted(names, key=natural_key) for ending, names in found.items()}
+
+
+def source_in(folder: Path, name: str) -> Source:
+    return Source(folder / name, name[: name.rfind(".")].rpartition("Fiducials/")[2])
+
+
+def fitting(source: Source) -> list[Format]:
+    markup = [ending for ending, marks in _OPENINGS.items() if source.opening in marks]
+    if source.path.suffix.lower() == ".pts":
+        return [FORMATS["pts"]]
+    if source.opening == b"[" and source.path.suffix.lower() != ".json":
+        markup = []  # rows that Python printed
+    return [
+        entry
+        for entry in FORMATS.values()
+        if (entry.ending in markup if markup else entry.ending not in _OPENINGS)
+        and entry.codec.fits(source)
+    ]
+
+
+def recognise_file(source: Source) -> Format:
+    found = fitting(source)
+    if not found and not source.opening:
+        raise source.error("is empty")
+    return _only(source.path, found)
+
+
+def recognise_folder(folder: Path, files: dict[str, list[str]]) -> Format:
+    """Judge by a spread of the files."""
+    found: dict[str, Format] = {}
+    failure = None
+    for names in files.values():
+        for name in names[:: len(names) // _TRIED + 1]:
+            try:
+                found |= {entry.name: entry for entry in fitting(source_in(folder, name))}
+            except InputError as error:
+                failure = failure or error
+    if failure and not found:
+        raise failure
+    if not files:
+        raise InputError(folder, "holds no label files")
+    return _only(folder, list(found.values()))
+
+
+def _only(path: Path, found: list[Format]) -> Format:
+    if len(found) == 1:
+        return found[0]
+    if not found:
+        cause = f"is in no format that can be recognised; name one of {', '.join(FORMATS)}"
+        raise InputError(path, f"{cause} to see which line does not fit")
+    names = tuple(entry.name for entry in found)
+    error = AmbiguousFormat(path, f"fits the formats {' and '.join(names)}; say which it is")
+    error.names = names
+    raise error

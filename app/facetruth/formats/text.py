@@ -1,0 +1,156 @@
+"""Small text tables as people save them: numbered lines, fields and numbers."""
+
+import csv
+import re
+from collections.abc import Container, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from facetruth.errors import InputError
+
+MAX_BYTES = 1 << 30
+MAX_LINE = 100_000
+
+_SEPARATORS = " \t\xa0,;|"
+_FIELD = re.compile(r"\s*[,;|\t]\s*|\s+")
+_FIELD_WITH_COMMAS = re.compile(r"\s*[;|\t]\s*|\s+")
+_DECIMAL_COMMA = re.compile(r"[^,.]*|[-+−]?\d+,\d+(?:[eE][-+]?\d+)?")
+_COMMA_IN_NUMBER = re.compile(r"\d,\d")
+
+
+class Row(NamedTuple):
+    """The fields of a line; `line` counts from 1."""
+
+    line: int
+    fields: list[str]
+
+
+def check_file(path: Path, limit: int = MAX_BYTES) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(path, "is a folder, not a file" if path.is_dir() else "is not a file")
+    if path.stat().st_size > limit:
+        raise InputError(path, f"is larger than {limit / 2**20:g} MB, the limit for such a file")
+
+
+def read_text(path: Path, limit: int = MAX_BYTES) -> str:
+    """The text of a UTF-8 file, less the Ctrl-Z that old Windows tools end it with."""
+    check_file(path, limit)
+    data = path.read_bytes()
+    cause = "is not UTF-8 text; if it is a text file, save it again as UTF-8"
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(path, cause, data.count(b"\n", 0, error.start) + 1) from None
+    if "\0" in text:
+        raise InputError(path, cause)
+    return text.rstrip("\x1a\r\n")
+
+
+def raw_lines(text: str) -> list[str]:
+    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+
+
+def split_lines(path: Path, text: str) -> list[tuple[int, str]]:
+    """Number the lines, leaving out blank ones, `#` comments and a spreadsheet's padding."""
+    raw = raw_lines(text)
+    if len(longest := max(raw, key=len)) > MAX_LINE:
+        raise InputError(path, f"is longer than {MAX_LINE:,} characters", raw.index(longest) + 1)
+    return [
+        (number, line)
+        for number, padded in enumerate(raw, 1)
+        if (line := padded.strip(_SEPARATORS)).strip('",;') and not line.startswith("# ")
+    ]
+
+
+def lines(path: Path, limit: int = MAX_BYTES) -> list[tuple[int, str]]:
+    """The lines of a file that hold something, each with its number."""
+    return split_lines(path, read_text(path, limit))
+
+
+def rows(path: Path, limit: int = MAX_BYTES, *, titles: bool = False) -> Iterator[Row]:
+    """The fields of each line. With `titles`, leading lines of words are passed over."""
+    found = lines(path, limit)
+    for number, line in found[count_titles(found) if titles else 0 :]:
+        yield Row(number, fields(line))
+
+
+def fields(line: str, counts: Container[int] | None = None) -> list[str]:
+    """Split at commas, semicolons, bars, tabs or spaces, and take quotes off.
+
+    Where something else separates the fields, a comma between digits is a decimal comma, unless
+    that gives a number of fields that is not among `counts`.
+    """
+    if '"' in line:
+        delimiter = next((mark for mark in ";\t|," if mark in re.sub('"[^"]*"', "", line)), " ")
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        return cells if len(cells) != 1 else fields(cells[0].replace('"', ""), counts)
+    if line[:1] in "[(" and line[-1:] in "])":
+        line = line[1:-1].strip()
+    if _COMMA_IN_NUMBER.search(line):
+        cells = _FIELD_WITH_COMMAS.split(line)
+        fitting = len(cells) > 1 and (counts is None or len(cells) in counts)
+        if fitting and (";" in line or all(map(_DECIMAL_COMMA.fullmatch, cells))):
+            return cells
+    return _FIELD.split(line)
+
+
+def to_number(field: str) -> float:
+    """A float, with a decimal point or comma. Raises `ValueError`."""
+    return float(field.replace(",", ".").replace("−", "-"))
+
+
+def is_number(field: str) -> bool:
+    try:
+        to_number(field)
+    except ValueError:
+        return False
+    return True
+
+
+def numbers(path: Path, number: int, line: str, counts: Container[int], what: str) -> list[float]:
+    """The numbers of a line, which may be NaN. `what` says what the line should hold."""
+    try:  # clean lines take this way, at a tenth of the cost
+        values = list(map(float, line.split("," if "," in line else None)))
+        if len(values) in counts:
+            return values
+    except ValueError:
+        pass
+    cells = fields(line, counts)
+    if len(cells) not in counts:
+        raise InputError(path, f"expected {what}, but found {quote(line)}", number)
+    for cell in cells:
+        if not is_number(cell):
+            fault = f"{quote(cell)} is not a number" if cell else "a value is missing"
+            raise InputError(path, f"{fault}; expected {what}", number)
+    return list(map(to_number, cells))
+
+
+def is_title(line: str) -> bool:
+    """Whether a line is words, as opposed to a row of numbers with a slip in it."""
+    cells = fields(line)
+    words = sum(any(map(str.isalpha, cell[:2])) and not is_number(cell) for cell in cells)
+    return words > 0 and words >= sum(map(is_number, cells))
+
+
+def count_titles(found: list[tuple[int, str]]) -> int:
+    """How many of the first lines are titles or column headings."""
+    return next((n for n, (_, line) in enumerate(found) if not is_title(line)), len(found))
+
+
+def quote(value: object) -> str:
+    """A value from a file, short and safe to print."""
+    shown = str(value)
+    return repr(shown if len(shown) <= 60 else f"{shown[:57]}...")
+
+
+def decimal(value: float) -> str:
+    """A number as short as it can be, to nine decimals: shifting an origin leaves no trace."""
+    written = f"{value:.9f}".rstrip("0").rstrip(".")
+    return "0" if written == "-0" else written
+
+
+def plural(count: int, noun: str, nouns: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"

@@ -1,0 +1,55 @@
+"""What writers are given, and what they give back."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
+
+from facetruth.formats.labelset import Size
+from facetruth.formats.names import frame_name
+from facetruth.formats.text import decimal
+from facetruth.labels import Face, Mark, Shape, State
+
+
+class Page(NamedTuple):
+    """One frame or image to write. `name` is None for a video's frame."""
+
+    number: int
+    """The frame's number, from 1."""
+    name: str | None
+    size: Size | None
+    faces: Sequence[Face]
+
+    @property
+    def image(self) -> str:
+        return self.name or frame_name(self.number - 1)
+
+
+class Book(NamedTuple):
+    """All that is to be written: the pages in order, and the frames that the media spans."""
+
+    pages: Sequence[Page]
+    is_sequence: bool
+    numbers: range
+    image_folder: str = ""
+    """The way from the output's folder to the images, for formats whose tools open them."""
+
+    @property
+    def faces(self) -> Iterable[Face]:
+        return (face for page in self.pages for face in page.faces)
+
+
+Files: TypeAlias = Iterable[tuple[str, str]]
+"""The name and the text of each file. A format of one file gives the name ""."""
+
+
+def score(mark: Mark[Shape]) -> float:
+    """1 for what a person drew or accepted; else the confidence that came with the shape."""
+    return 1.0 if mark.state is State.DRAWN or mark.state is State.ACCEPTED else mark.score
+
+
+def score_text(mark: Mark[Shape]) -> str:
+    """The score with all its digits, as rounding would make ties on a ROC curve."""
+    return repr(float(score(mark))).removesuffix(".0")
+
+
+def joined(values: Iterable[float], separator: str) -> str:
+    return separator.join(map(decimal, values))
