@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from facetruth.errors import FacetruthError
 from facetruth.labels import Box, Floats
-from facetruth.labels.overlap import ious
+from facetruth.labels.overlap import intersections
 
 Ints: TypeAlias = NDArray[np.intp]
 Flags: TypeAlias = NDArray[np.bool_]
@@ -82,8 +82,11 @@ class Overlaps:
         gap = a[rows, 0] - b[columns, 0]
         near = (gap < b[columns, 2]) & (-gap < a[rows, 2])
         rows, columns = rows[near], columns[near]
-        iou = ious(a[rows], b[columns])
-        return rows[iou > 0], columns[iou > 0], iou[iou > 0]
+        shared = intersections(a[rows], b[columns])
+        rows, columns, shared = rows[shared > 0], columns[shared > 0], shared[shared > 0]
+        # Areas come from the corners, as in TrackEval: the last bit decides between equal boxes.
+        areas = intersections(a[rows], a[rows]) + intersections(b[columns], b[columns])
+        return rows, columns, shared / (areas - shared)
 
     @cached_property
     def frames(self) -> Ints:

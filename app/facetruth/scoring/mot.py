@@ -13,6 +13,7 @@ LEAST_IOU = 0.5
 ALPHAS = np.arange(0.05, 0.99, 0.05)
 """The IoU thresholds that HOTA averages over."""
 _SLACK = float(np.finfo(np.float64).eps)
+_ORIGIN = np.array([1, 1, 0, 0])
 _KEEP_PAIR = 1000
 """CLEAR's bonus for a pair of the frame before, which outweighs any gain in overlap."""
 
@@ -63,7 +64,7 @@ class MotScore:
 
 
 def score_mot(truth: Boxes, result: Boxes) -> MotScore:
-    overlaps = Overlaps(truth, result)
+    overlaps = _overlaps(truth, result)
     links = _Links.between(overlaps)
     chosen = _clear_matches(overlaps, links)
     partner = overlaps.partners(chosen)
@@ -84,9 +85,14 @@ def excused(truth: Boxes, excusing: Flags, result: Boxes) -> Flags:
     """The result rows that sit on a truth row which is neither to be found nor to be avoided."""
     if not excusing.any():
         return np.zeros(result.size, bool)
-    overlaps = Overlaps(truth, result)
+    overlaps = _overlaps(truth, result)
     chosen = overlaps.best(np.where(overlaps.iou >= LEAST_IOU - _SLACK, overlaps.iou, 0))
     return ~unmatched(overlaps.partners(chosen)[excusing], result.size)
+
+
+def _overlaps(truth: Boxes, result: Boxes) -> Overlaps:
+    """In MOTChallenge's pixels, from 1, so that ties and limits round as they do there."""
+    return Overlaps(*(side._replace(boxes=side.boxes + _ORIGIN) for side in (truth, result)))
 
 
 class _Links(NamedTuple):
