@@ -6,13 +6,12 @@ then; a face that turns up is traced back through the frames kept, so that none 
 
 from collections import deque
 
-from facetruth.assist.trails import ALIKE, PROOFS, Sighting, Trail
+from facetruth.assist.trails import ALIKE, PROOFS, SURE, Sighting, Trail
 from facetruth.labels import Box, Image, Point
 from facetruth.vision.detection import LIKELY, Detection, Engine, same_face
 from facetruth.vision.patches import colours, likeness, shift
 
-_SWEEP_EVERY = 12
-_THOROUGH_EVERY = 4
+_THOROUGH_EVERY = 6
 _KEPT_FRAMES, _KEPT_BYTES = (8, 36), 160 << 20
 _FAINT = 0.1
 """The score from which a detection in the expected place is taken for the face."""
@@ -62,7 +61,9 @@ class Linker:
     def proven(self, trail: Trail) -> bool:
         """Whether a trail is a face. Less is asked when a face is known to be there."""
         needed = min(PROOFS, self.index - self.first + 1) if self.closed else PROOFS
-        return trail.sure >= needed or (bool(self.faces) and trail.likely >= 2 * needed)
+        if trail.number or (trail.vouched and trail.sure >= needed and not trail.like_scenery):
+            return True
+        return bool(self.faces) and trail.likely >= 2 * needed
 
     def _end(self, trail: Trail) -> None:
         self.trails.remove(trail)
@@ -103,7 +104,7 @@ class Linker:
         if missing > 4 and not trail.sightings[trail.latest].step:
             return trail.face, None, None  # it is left to the sweeps
         expected, step, match = _carried(trail.face, self._frames[-2], self._frames[-1])
-        if missing > 2 and missing % 3:
+        if missing > 2 and missing % 2:
             return expected, None, step
         face = self._look(self.index, trail, expected, 0.0 if missing else match)
         if not face and not missing and expected.box.iou(trail.face.box) < 0.5:
@@ -127,22 +128,28 @@ class Linker:
         return face if likeness(trail.colours, colours(image, face.box)) >= ALIKE else None
 
     def _sweep_due(self, lost: bool) -> bool:
-        every = min(_SWEEP_EVERY, self.reach // 2)
-        if self.faces:
-            in_view = sum(t.last_seen == self.index and t.sure >= PROOFS for t in self.trails)
-            every = every // 2 if in_view < self.faces else self.reach
-        return not self._sweeps or self.index - self._swept >= (every // 2 if lost else every)
+        """Sweeps come sooner while a face is wanted, and never too far apart to trace back."""
+        in_view = sum(t.last_likely == self.index and self.proven(t) for t in self.trails)
+        if lost or (self.faces and in_view < self.faces):
+            every = self.reach // 6
+        elif self.faces:
+            every = self.reach
+        else:
+            every = self.reach // 2 if in_view else self.reach // 3
+        return not self._sweeps or self.index - self._swept >= max(every, 4)
 
     def _sweep(self) -> None:
         image = self._frames[-1]
         for candidate in self.engine.candidates(image, self._sweeps):
-            box = candidate.box
-            if self._known(self.index, box) or self._lately_dismissed(box):
+            owner = self._owner(self.index, candidate.box)
+            if owner.vouched if owner else self._lately_dismissed(candidate.box):
                 continue
             face = self.engine.check(image, candidate)
             if not face or face.score < _FAINT:
-                self._dismissed.append((self.index, box))
-            elif face.score >= LIKELY and not self._known(self.index, face.box):
+                self._dismissed.append((self.index, candidate.box))
+            elif owner := owner or self._owner(self.index, face.box):
+                owner.vouched |= face.score >= SURE
+            elif face.score >= LIKELY:
                 trail = Trail(self.index, face, colours(image, face.box))
                 self._trace_back(trail)
                 self.trails.append(trail)
@@ -155,9 +162,13 @@ class Linker:
             for index, other in self._dismissed
         )
 
-    def _known(self, index: int, box: Box) -> bool:
-        sightings = (trail.sightings.get(index) for trail in (*self.trails, *self.ended))
-        return any(seen and seen.score and same_face(seen.box, box) for seen in sightings)
+    def _owner(self, index: int, box: Box) -> Trail | None:
+        """The trail that has already detected this face on this frame."""
+        for trail in (*self.trails, *self.ended):
+            seen = trail.sightings.get(index)
+            if seen and seen.score and same_face(seen.box, box):
+                return trail
+        return None
 
     def _trace_back(self, trail: Trail) -> None:
         face = trail.face
@@ -167,7 +178,7 @@ class Linker:
             expected, step, match = _carried(face, self._frames[-back], self._frames[-back - 1])
             found = self._look(index, trail, expected, 0.0 if missed else match)
             face = found or expected
-            if self._known(index, face.box):
+            if self._owner(index, face.box):
                 return
             if step:
                 holder = missed or trail.sightings

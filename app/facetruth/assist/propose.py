@@ -1,15 +1,18 @@
 """The first pass over a video: a box on every face in every frame, linked into tracks."""
 
+from collections import deque
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count
+from typing import NamedTuple
 
 from facetruth.assist.linking import Linker
 from facetruth.assist.settling import RADIUS, crowded, settle
 from facetruth.errors import FacetruthError
 from facetruth.labels import GUESS_DOUBT, Box, Face, Image, machine_mark
 from facetruth.media import Media
-from facetruth.vision.cuts import is_cut, signature
+from facetruth.vision.cuts import Signature, is_cut, signature
 from facetruth.vision.detection import Engine
 
 
@@ -32,25 +35,43 @@ def propose_video(
     """
     numbers = count(1)
     shot: _Shot | None = None
-    for index in range(start, len(media)):
+    cut = False
+    for index, frame in enumerate(_read_ahead(media, start), start):
+        if shot and not (shot.take(frame) if frame else shot.skip(index)):
+            yield from shot.finish()
+            shot, cut = None, True
+        if not shot and frame:
+            shot = _Shot(Linker(engine, index, frame.image.nbytes, faces), frame, numbers, cut)
+        if shot:
+            yield from shot.release()
+        else:
+            yield Proposal(index, (), unreadable=True)
+    if shot:
+        yield from shot.finish()
+
+
+class _Frame(NamedTuple):
+    image: Image
+    signature: Signature
+
+
+def _read_ahead(media: Media, start: int) -> Iterator[_Frame | None]:
+    """Decode on a second thread while the first looks for faces. None is an unreadable frame."""
+
+    def read(index: int) -> _Frame | None:
         try:
             image = media[index]
         except FacetruthError:
-            if shot and shot.skip(index):
-                yield from shot.release()
-                continue
-            if shot:
-                yield from shot.finish()
-            shot = None
-            yield Proposal(index, (), unreadable=True)
-            continue
-        if shot is None or not shot.take(image):
-            if shot:
-                yield from shot.finish()
-            shot = _Shot(Linker(engine, index, image.nbytes, faces), image, numbers, bool(shot))
-        yield from shot.release()
-    if shot:
-        yield from shot.finish()
+            return None
+        return _Frame(image, signature(image))
+
+    with ThreadPoolExecutor(1, "read-ahead") as reader:
+        coming: deque[Future[_Frame | None]] = deque()
+        for index in range(start, len(media)):
+            coming.append(reader.submit(read, index))
+            if len(coming) > 2:
+                yield coming.popleft().result()
+        yield from (frame.result() for frame in coming)
 
 
 class _Shot:
@@ -58,21 +79,20 @@ class _Shot:
 
     _MOST_SKIPPED = 5
 
-    def __init__(self, linker: Linker, image: Image, numbers: Iterator[int], cut: bool) -> None:
+    def __init__(self, linker: Linker, frame: _Frame, numbers: Iterator[int], cut: bool) -> None:
         self._linker, self._numbers, self._cut = linker, numbers, cut
-        self._image, self._signature = image, signature(image)
-        self._picture = Box(0, 0, image.shape[1], image.shape[0])
+        self._last = frame
+        self._picture = Box(0, 0, frame.image.shape[1], frame.image.shape[0])
         self._next = linker.first
         self._unreadable: set[int] = set()
-        linker.add(image)
+        linker.add(frame.image)
 
-    def take(self, image: Image) -> bool:
+    def take(self, frame: _Frame) -> bool:
         """Add the next frame, unless it starts another shot."""
-        after = signature(image)
-        if image.shape != self._image.shape or is_cut(self._signature, after):
+        last, self._last = self._last, frame
+        if frame.image.shape != last.image.shape or is_cut(last.signature, frame.signature):
             return False
-        self._image, self._signature = image, after
-        self._linker.add(image)
+        self._linker.add(frame.image)
         return True
 
     def skip(self, index: int) -> bool:
@@ -80,7 +100,7 @@ class _Shot:
         if self._unreadable.issuperset(range(index - self._MOST_SKIPPED, index)):
             return False
         self._unreadable.add(index)
-        self._linker.add(self._image)
+        self._linker.add(self._last.image)
         return True
 
     def release(self) -> Iterator[Proposal]:

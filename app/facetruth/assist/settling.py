@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
+from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-
-from facetruth.assist.trails import PROOFS, Trail
+from facetruth.assist.trails import Trail
 from facetruth.labels import GUESS_DOUBT, Box
 
 RADIUS = 5
@@ -65,8 +64,7 @@ def _mean_score(trail: Trail, index: int) -> float:
 def _weakness(trail: Trail, index: int) -> float:
     """A face that has often been plain is given more credit than one that never was."""
     score = (trail.sightings[index].score + _mean_score(trail, index)) / 2
-    established = trail.sure >= 3 * PROOFS and trail.sure >= 0.5 * trail.likely
-    return _doubt(score, 1.0, 0.5 if established else 0.85)
+    return _doubt(score, 1.0, 0.35 if trail.established else 0.87)
 
 
 def _smoothed(trail: Trail, index: int) -> tuple[Box, float]:
@@ -88,8 +86,9 @@ def _smoothed(trail: Trail, index: int) -> tuple[Box, float]:
             weights.append(other.score * math.exp(-0.5 * (distance / 2.5) ** 2))
     if not any(weights[1:]):
         return own.box, 0.5 + 0.3 * own.score
-    agreement = float(np.average([own.box.iou(box) for box in boxes[1:]], weights=weights[1:]))
-    return Box(*np.average(boxes, axis=0, weights=weights).tolist()), agreement
+    overlaps = [own.box.iou(box) for box in boxes[1:]]
+    mean = Box(*(fmean(values, weights) for values in zip(*boxes, strict=True)))
+    return mean, fmean(overlaps, weights[1:])
 
 
 def _steadied(trail: Trail, index: int, box: Box) -> Box:

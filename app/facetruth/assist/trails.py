@@ -13,6 +13,7 @@ from facetruth.vision.patches import Colours, likeness
 
 SURE = 0.8
 """The score from which a sighting counts as proof of a face."""
+_PLAIN = 0.96
 PROOFS = 3
 """The sure sightings that tell a face from a passing false alarm."""
 ALIKE = 0.62
@@ -45,7 +46,12 @@ class Trail:
         """Where the face is thought to be on frame `latest`."""
         self.colours = colours
         self.first = self.latest = self.last_seen = self.last_likely = index
-        self.likely = self.sure = 0
+        self.likely = self.sure = self.plain = 0
+        """How many sightings had at least each of these scores."""
+        self.start = face.box
+        self.has_moved = False
+        self.vouched = face.score >= SURE
+        """A search that expects a face flatters it, so a sweep must agree, or a score be high."""
         self.held: Box | None = None
         """The box released last, kept while the face is still."""
         self.note(index, Sighting(face.box, face.score))
@@ -54,9 +60,14 @@ class Trail:
         """Add the frame after the latest, or the one before the first."""
         self.sightings[index] = sighting
         self.first, self.latest = min(self.first, index), max(self.latest, index)
+        self.plain += sighting.score >= _PLAIN
+        self.vouched |= sighting.score >= _PLAIN
         self.sure += sighting.score >= SURE
         if sighting.score >= LIKELY:
             self.likely += 1
+            self.has_moved |= (
+                math.dist(sighting.box.centre, self.start.centre) > self.start.width / 5
+            )
             self.last_likely = max(self.last_likely, index)
         if sighting.score and index > self.last_seen:
             self._fill(self.last_seen, index)
@@ -78,6 +89,18 @@ class Trail:
             box = origin + path[done - 1] + error * done / (end - start)
             self.sightings[index] = Sighting(Box(*box.tolist()))
 
+    @property
+    def like_scenery(self) -> bool:
+        """Scenery can score well now and then, but it stays put."""
+        return not self.has_moved and self.sure < self.likely / 2
+
+    @property
+    def established(self) -> bool:
+        """Whether it is a face beyond doubt."""
+        if self.plain >= max(8, self.likely / 10):
+            return True
+        return self.has_moved and self.sure >= max(12, self.likely / 8)
+
     def overdue(self, index: int) -> bool:
         """Whether the face has been missing for longer than its record warrants."""
         return index - self.last_likely > min(4 + 5 * self.sure + self.likely, LONGEST_GAP)
@@ -94,19 +117,22 @@ class Trail:
 
         With `counted`, the number of faces says that nobody new has come.
         """
-        gap = later.first - self.last_likely
-        if gap < 1 or self.last_likely not in self.sightings:
+        back = max(later.first, self.last_likely)
+        if self.last_likely not in self.sightings or later.last_likely <= self.last_likely:
             return -math.inf
-        here, there = self.sightings[self.last_likely].box, later.sightings[later.first].box
+        here, there = self.sightings[self.last_likely].box, later.sightings[back].box
+        gap = later.first - self.last_likely
+        if gap < 1 and (later.first <= self.first or here.iou(there) < 0.2):
+            return -math.inf  # they were seen side by side
         size = math.sqrt(max(here.area, there.area))
-        distance = math.dist(here.centre, there.centre) / size / min(1.5 + 0.3 * gap, 5)
+        distance = math.dist(here.centre, there.centre) / size / min(1.5 + 0.3 * max(gap, 0), 5)
         growth = abs(math.log(here.area / there.area)) / 2
         alike = likeness(self.colours, later.colours)
-        return alike - ALIKE - 0.25 * distance**2 - 0.3 * growth**2 + (1.0 if counted else 0.0)
+        return alike - ALIKE - 0.25 * distance - 0.3 * growth**2 + (1.0 if counted else 0.0)
 
     def absorb(self, later: Trail) -> None:
         self.last_seen = self.last_likely
-        for index in range(later.first, later.latest + 1):
+        for index in range(max(later.first, self.last_likely + 1), later.latest + 1):
             self.note(index, later.sightings[index])
         self.face, self.colours = later.face, later.colours
 

@@ -12,7 +12,7 @@ from facetruth.vision.yunet import YuNet
 
 __all__ = ["ENGINES", "Detection", "Engine", "Eyes", "open_engine", "open_mesh"]
 
-ENGINES = ("auto", "neural", "haar")
+ENGINES = ("auto", "neural", "haar", "skin")
 _REMEDY = "Run `facetruth models fetch` to try again."
 
 
@@ -25,6 +25,10 @@ def open_engine(name: str = "auto", progress: Progress = silent) -> Engine:
         raise FacetruthError(f"There is no engine {name!r}; choose from {', '.join(ENGINES)}")
     if name == "haar":
         return HaarEngine()
+    if name == "skin":
+        from facetruth.vision.skin_engine import SkinEngine  # scikit-image is slow to import
+
+        return SkinEngine()
     missing = models.fetch(progress)
     mesh = open_mesh()
     engine: Engine

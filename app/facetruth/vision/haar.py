@@ -65,8 +65,11 @@ class _Pose(NamedTuple):
     mirrored: bool = False
 
 
-_FRONT = _Pose("frontalface_alt2", Box.centred(0.5, 0.535, 0.83, 1.05))
-_OPINIONS = [_FRONT._replace(cascade=f"frontalface_{name}") for name in ("alt", "default")]
+_FRONT = _Pose("frontalface_alt2", Box.centred(0.51, 0.535, 0.85, 1.08))
+_OPINIONS = (
+    _Pose("frontalface_alt", _FRONT.part),
+    _Pose("frontalface_default", Box.centred(0.515, 0.525, 0.81, 1.02)),
+)
 _PROFILES = (
     _Pose("profileface", Box.centred(0.455, 0.54, 0.68, 0.88)),
     _Pose("profileface", Box.centred(0.545, 0.54, 0.68, 0.88), mirrored=True),
@@ -103,8 +106,7 @@ class HaarEngine(Engine):
         if turn is None:
             searches = [(_FRONT, 0.0, _SMALLEST), *((*way, _SMALLEST_TURNED) for way in _TURNED)]
         else:
-            smallest = _SMALLEST_TURNED if turn % 3 else _SMALLEST
-            searches = [(_FRONT, 0.0, smallest), (*_TURNED[turn % 4], 48)]
+            searches = [(_FRONT, 0.0, 48 if turn % 2 else 24), (*_TURNED[turn % 4], 52)]
         hits = (hit for search in searches for hit in self._sweep(pixels, *search))
         return distinct(Detection(h.box, h.votes / (h.votes + 3), tilt=h.tilt) for h in hits)
 
@@ -120,16 +122,18 @@ class HaarEngine(Engine):
         if quick and expected.score >= LIKELY:
             hit = front if front.votes >= _ENOUGH else self._side(image, box)
             if hit.votes >= _ENOUGH:
-                return Detection(hit.box, expected.score, tilt=hit.tilt)
+                score = min(expected.score, _BEST_SCORE if hit.votes >= _PLAIN else 0.75)
+                return Detection(hit.box, score, tilt=hit.tilt)
         return self._judge(image, box, front)
 
     def _judge(self, image: Image, box: Box, front: _Hit) -> Detection | None:
         """Go on from a first look. The weights are rounded from a fit to FDDB."""
         tilt = front.tilt
-        tilts = [tilt - _TILT_STEP, tilt + _TILT_STEP]
-        if abs(tilt) > 1.5 * _TILT_STEP and front.votes < _PLAIN:
-            tilts.append(0.0)
-        front = _blend([front, *(self._look(image, box, _FRONT, other) for other in tilts)])
+        if front.votes < 1.3 * _PLAIN:
+            tilts = [tilt - _TILT_STEP, tilt + _TILT_STEP]
+            if abs(tilt) > 1.5 * _TILT_STEP:
+                tilts.append(0.0)
+            front = _blend([front, *(self._look(image, box, _FRONT, other) for other in tilts)])
         if front.votes >= _PLAIN:
             return Detection(front.box, _BEST_SCORE, tilt=front.tilt)
         second, third = (self._look(image, front.box, pose, front.tilt) for pose in _OPINIONS)

@@ -66,9 +66,10 @@ class NeuralEngine(Engine):
                 face = _meshed(fit, expected.score)
                 if face.box.iou(expected.box) > 0.8:
                     return face
-        found = self.detector.near(image, expected.box, expected.eyes)
+        eyes = expected.eyes if expected.mesh is not None or _frontal(expected) else None
+        found = self.detector.near(image, expected.box, eyes)
         if not found or found.score < self._weights.plain:
-            other = self.detector.near(image, expected.box, expected.eyes, wide=True)
+            other = self.detector.near(image, expected.box, eyes, wide=True)
             found = closest(filter(None, (found, other)), expected.box)
         if not found:
             return None
@@ -87,6 +88,11 @@ class NeuralEngine(Engine):
         logit = weights.detector * math.log(odds) + weights.mesh * presence + weights.constant
         score = chance(logit)
         return _meshed(fit, score) if fit and _fits(fit, found) else replace(found, score=score)
+
+
+def _frontal(face: Detection) -> bool:
+    """Whether the eyes are far enough apart to tell the tilt."""
+    return face.eyes is not None and math.dist(*face.eyes) > 0.28 * math.sqrt(face.box.area)
 
 
 def _fits(fit: MeshFit, found: Detection) -> bool:
