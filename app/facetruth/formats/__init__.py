@@ -1,5 +1,6 @@
 """Label files: a module per format, and one table that lists them."""
 
+from facetruth.formats.alignment import StartFrameNeeded, line_up
 from facetruth.formats.labelset import LabelSet
 from facetruth.formats.reader import ChooseLabels, read_labels, recognise
 from facetruth.formats.recognition import AmbiguousFormat
@@ -12,6 +13,8 @@ __all__ = [
     "Format",
     "Holds",
     "LabelSet",
+    "StartFrameNeeded",
+    "line_up",
     "read_labels",
     "recognise",
 ]

@@ -4,12 +4,14 @@ Results, and the truth of 2015, have a confidence and three world coordinates af
 """
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from facetruth.formats import columns
+from facetruth.formats.labelset import LabelSet
 from facetruth.formats.reading import Reading
 from facetruth.formats.source import Source
 from facetruth.formats.writing import Book, Files, joined
-from facetruth.labels import Face
+from facetruth.labels import Face, Floats
 
 _ORDER = ("frame", "track", "x", "y", "width", "height")
 _WIDTHS = range(6, 11)
@@ -31,6 +33,22 @@ def rows(source: Source, into: Reading) -> Iterator[tuple[int, list[float]]]:
     what = "frame, id, left, top, width, height and up to four more numbers"
     for number, line in into.each(source.body):
         yield number, source.numbers(number, line, _WIDTHS, what)
+
+
+def read_rows(path: Path) -> Floats:
+    """The file's own values as nine columns, with -1 for those it lacks, for scoring at speed."""
+    import numpy as np
+
+    source = Source(path)
+    columns.check_order(source, _ORDER)
+    try:
+        table = np.loadtxt([line for _, line in source.body] or ["0"], delimiter=",", ndmin=2)
+        if table.shape[1] in _WIDTHS:
+            return np.pad(table, ((0, 0), (0, 3)), constant_values=-1)[:, :9]
+    except ValueError:
+        pass  # the slow way copes with it, or names the line
+    padded = [(values + [-1.0] * 3)[:9] for _, values in rows(source, Reading(LabelSet()))]
+    return np.array(padded, dtype=np.float64).reshape(-1, 9)
 
 
 def read(source: Source, into: Reading) -> None:

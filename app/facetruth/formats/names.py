@@ -4,6 +4,7 @@ import re
 
 _IMAGE_ENDING = re.compile(r"\.(jpe?g|jfif|png|bmp|tiff?|webp|gif|p[bgpn]m|avif|jp2)$", re.I)
 _FURTHER_FACE = re.compile(r"(.+)\.face([1-9][0-9]{0,5})", re.S)
+_FRAME = re.compile(r"(?:.*/)??(?:([0-9]{1,9})/)?(frame_)?0*([0-9]{1,8})", re.S)
 
 
 def stem(name: str) -> str:
@@ -27,3 +28,20 @@ def image_and_face(name: str) -> tuple[str, int]:
     """Undo `face_file` for stills."""
     further = _FURTHER_FACE.fullmatch(name)
     return (further[1], int(further[2])) if further else (name, 1)
+
+
+def tails(path: str) -> list[str]:
+    """`a/b/c`, `b/c` and `c`."""
+    parts = path.split("/")
+    return ["/".join(parts[start:]) for start in range(len(parts))]
+
+
+def frame_of(name: str) -> tuple[int, int | None] | None:
+    """The index that a name such as `000017.jpg` stands for, and the track in `3/000017`.
+
+    CVAT's `frame_000016` counts from 0.
+    """
+    found = _FRAME.fullmatch(stem(name))
+    if not found:
+        return None
+    return int(found[3]) - (not found[2]), int(found[1]) if found[1] else None

@@ -10,6 +10,7 @@ from pathlib import Path
 from facetruth.errors import FacetruthError, InputError
 from facetruth.files import AnyPath
 from facetruth.formats import recognition
+from facetruth.formats.alignment import frame_zero, numbered
 from facetruth.formats.labelset import LabelSet, Pictures
 from facetruth.formats.reading import Reading
 from facetruth.formats.source import MAX_FRAME, Source
@@ -91,8 +92,7 @@ def read_labels(
     if files is None and not labels.faces and entry.by_frame and source.lines and not result:
         raise source.error(f"holds no labels in the format {entry.name}")
     _report_classes(labels, taken)
-    _start_at(labels, start_frame)
-    return labels
+    return _starting_at(labels, start_frame)
 
 
 def _read_folder(folder: Path, names: list[str], entry: Format, into: Reading) -> None:
@@ -143,18 +143,17 @@ def _report_classes(labels: LabelSet, taken: list[str]) -> None:
         labels.skipped.append(f"Took the only label, {quote(taken[0])}, as faces.")
 
 
-def _start_at(labels: LabelSet, start_frame: int | None) -> None:
-    first = min(labels.frames, default=0)
+def _starting_at(labels: LabelSet, start_frame: int | None) -> LabelSet:
     if start_frame is None:
-        if first < 0:
-            cause = "has a frame 0, but frames count from 1; if this file counts from 0"
-            raise InputError(labels.path, f"{cause}, give 1 as the start frame")
-        return
+        if min(labels.frames, default=0) < 0:
+            raise frame_zero(labels)
+        return labels
     if not 1 <= start_frame <= MAX_FRAME:
         raise FacetruthError(f"The start frame must be from 1 to {MAX_FRAME:,}")
     if labels.by_name:
-        raise InputError(labels.path, "names its images, so a start frame does not apply")
-    shift = start_frame - 1 - first
+        labels = numbered(labels)
+    shift = start_frame - 1 - min(labels.frames, default=0)
     labels.faces = {index + shift: faces for index, faces in labels.frames.items()}
     labels.sizes = {k + shift: size for k, size in labels.sizes.items() if isinstance(k, int)}
     labels.placed = True
+    return labels
