@@ -56,6 +56,11 @@ def inside(folder: Path, name: str) -> Path:
     return folder / name
 
 
+def printable(text: str) -> str:
+    """For showing: a file name may hold bytes that are no character."""
+    return text.encode("utf-8", "replace").decode()
+
+
 def natural_key(name: str) -> tuple[str, str]:
     """Sorts `2.jpg` before `10.jpg`, ignoring case."""
     return _DIGITS.sub(lambda digits: digits[0].zfill(24), name.casefold()), name

@@ -1,5 +1,6 @@
 """How long work reports its progress and is cancelled."""
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias, TypeVar
 
@@ -18,6 +19,11 @@ class Cancelled(Exception):
 
 def silent(what: str, done: int, total: int) -> None:
     """A `Progress` that shows nothing and never cancels."""
+
+
+def usable_cores() -> int:
+    """The cores that this process may run on, which on a cluster is fewer than the machine has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def counted(items: Iterable[T], what: str, total: int, progress: Progress) -> Iterator[T]:

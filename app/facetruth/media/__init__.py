@@ -49,7 +49,7 @@ def open_media(path: AnyPath, sequence: bool | None = None, progress: Progress =
 
 def _open_folder(folder: Path, sequence: bool | None) -> Media:
     contents = survey(folder)
-    if (sequence is None or not contents.images) and (clips := contents.clips()):
+    if clips := contents.clips(sequence):
         raise FolderOfClips(folder, f"this folder holds clips; name one, such as {clips[0]}")
     frames = contents.sequences.get("")
     names = contents.images if frames is None else contents.frames(frames)

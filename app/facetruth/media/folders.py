@@ -34,8 +34,10 @@ class Contents:
         start = len(folder)
         return [n for n in self.images if n.startswith(folder) and "/" not in n[start:]]
 
-    def clips(self) -> list[str]:
-        """The clips, unless this is one sequence or mostly photographs."""
+    def clips(self, sequence: bool | None = None) -> list[str]:
+        """The clips, unless this is one sequence, or its images are many or were asked for."""
+        if self.images and sequence is not None and not (sequence and self.sequences):
+            return []
         if "" in self.sequences or not (self.videos or self.sequences):
             return []
         framed = set(self.sequences.values())
@@ -101,6 +103,7 @@ def find_images(folder: AnyPath) -> list[str]:
     return survey(folder).images
 
 
-def find_clips(folder: AnyPath) -> list[Path]:
+def find_clips(folder: AnyPath, sequence: bool | None = None) -> list[Path]:
     """The videos and sequence folders under a folder of clips; none for any other path."""
-    return [Path(folder, clip) for clip in survey(folder).clips()] if Path(folder).is_dir() else []
+    clips = survey(folder).clips(sequence) if Path(folder).is_dir() else []
+    return [Path(folder, clip) for clip in clips]

@@ -1,0 +1,109 @@
+"""Working out what a person means, so that no dialog has to ask."""
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from facetruth.labels import GUESS_DOUBT, Box, Face, Kind, Shape
+from facetruth.project.frames import UNPROCESSED, Frame
+from facetruth.project.overview import Summary
+from facetruth.project.queue import Stretch
+
+if TYPE_CHECKING:
+    from facetruth.project import Project
+
+_NEARBY_FRAMES = 30
+_ON_A_FACE_IOU = 0.2
+_STRETCHES_TO_TRY = 50
+
+
+def _best_overlap(
+    box: Box, faces: Sequence[Face], selected: int | None, least: float
+) -> int | None:
+    def fit(face: Face) -> float:
+        return box.iou(face.bounds) * (2 if face.track == selected else 1)
+
+    best = max(faces, key=fit, default=None)
+    return best.track if best and fit(best) > least else None
+
+
+def missing_faces(project: "Project", frame: Frame) -> list[Face]:
+    """The tracks that nearby frames have and this one lacks, each where it was nearest in time."""
+    found: dict[int, Face] = {}
+    if project.media.is_sequence:
+        steps = (frame.index + sign * n for n in range(1, _NEARBY_FRAMES) for sign in (-1, 1))
+        for near in project.read([index for index in steps if 0 <= index < len(project)]):
+            for face in near.faces:
+                found.setdefault(face.track, face)
+    here = {face.track for face in frame.faces}
+    return [face for track, face in found.items() if track not in here]
+
+
+def track_for_drawing(project: "Project", frame: Frame, shape: Shape, selected: int | None) -> int:
+    """The face that a drawn shape is on, or else a missing one, the selected one or a new one."""
+    box = shape.bounds
+    if track := _best_overlap(box, frame.faces, selected, _ON_A_FACE_IOU):
+        return track
+    missing = missing_faces(project, frame)
+    if track := _best_overlap(box, missing, selected, 0):
+        return track
+    short = len(frame.faces) + len(frame.hidden) < (project.expected_faces or 0)
+    if selected and project.media.is_sequence and not (short and frame.face(selected)):
+        return selected
+    return missing[0].track if short and len(missing) == 1 else project.new_track(frame.index)
+
+
+def track_to_hide(project: "Project", frame: Frame, selected: int | None) -> int:
+    """Which face "not visible" is said of. On a frame that is short of faces, a missing one."""
+    short = len(frame.faces) + len(frame.hidden) < (project.expected_faces or 0)
+    if selected and not (short and frame.face(selected)):
+        return selected
+    if not short and (frame.hidden or len(frame.faces) == 1):
+        return frame.hidden[0] if frame.hidden else frame.faces[0].track
+    missing = [f.track for f in missing_faces(project, frame) if f.track not in frame.hidden]
+    return missing[0] if missing else project.new_track()
+
+
+def earlier_shape(project: "Project", index: int, track: int | None, kind: Kind) -> Face | None:
+    """The track's face on the nearest frame before that has such a shape."""
+    for frame in project.read(range(index - 1, max(-1, index - 1 - _NEARBY_FRAMES), -1)):
+        face = frame.faces[0] if track is None and len(frame.faces) == 1 else frame.face(track)
+        if face and face.mark(kind):
+            return face
+    return None
+
+
+def needing_person(summary: Summary) -> "np.ndarray[tuple[int, ...], np.dtype[np.intp]]":
+    return np.flatnonzero(summary.failed | (summary.doubt >= GUESS_DOUBT))
+
+
+def next_in_order(project: "Project", summary: Summary, index: int, step: int) -> int | None:
+    """The nearest frame in one direction that needs a person, going round at the end.
+
+    The summary may be a moment old, so each candidate is looked at again.
+    """
+    others = needing_person(summary)
+    before, after = others[others < index], others[others > index]
+    order = chain(after, before) if step > 0 else chain(before[::-1], after[::-1])
+    return next((int(n) for n in order if project.frame(int(n)).needs_person), None)
+
+
+def next_in_queue(
+    project: "Project", queue: Sequence[Stretch], index: int, settling: bool
+) -> int | None:
+    """The worst frame that still needs a person.
+
+    While the machine is `settling` the frames round a correction, other stretches go first.
+    """
+    passed = None
+    for stretch in queue[:_STRETCHES_TO_TRY]:
+        rest = range(max(stretch.start, index + 1), min(stretch.stop, index + 3))
+        for frame in project.read([stretch.index, *rest, stretch.start, stretch.stop - 1]):
+            if frame.index != index and frame.needs_person and not frame.unreadable:
+                own = settling and stretch.start <= index < stretch.stop
+                if not own and frame.reason != UNPROCESSED:
+                    return frame.index
+                passed = frame.index if passed is None else passed
+    return passed

@@ -1,0 +1,49 @@
+"""Laying tracks out as the lanes of a timeline."""
+
+import heapq
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetruth.project.overview import Summary
+
+MOST_LANES = 16
+_OWN_LANES = 6
+
+
+@dataclass(frozen=True)
+class Lanes:
+    tracks: NDArray[np.int64]
+    """The track ids, rising; the next three have an entry for each."""
+    first: NDArray[np.int64]
+    last: NDArray[np.int64]
+    lane: NDArray[np.int64]
+    states: NDArray[np.int8]
+    """Lanes × frames: an index into `rows.STATES`, or -1 where there is no face."""
+
+    def track_at(self, lane: int, index: int) -> int | None:
+        there = self.tracks[(self.lane == lane) & (self.first <= index) & (index <= self.last)]
+        return int(there[0]) if len(there) else None
+
+
+def lay_out(summary: Summary, is_sequence: bool) -> Lanes:
+    """A lane per track while there are few; then tracks that never meet share one."""
+    faces, frames = summary.faces, len(summary.failed)
+    tracks, which = np.unique(faces["track"], return_inverse=True)
+    first, last = np.full(len(tracks), frames), np.zeros(len(tracks), dtype=np.int64)
+    indexes = faces["index"].astype(np.int64)
+    np.minimum.at(first, which, indexes)
+    np.maximum.at(last, which, indexes)
+    lane = np.arange(len(tracks)) * is_sequence
+    if is_sequence and len(tracks) > _OWN_LANES:
+        busy: list[tuple[int, int]] = []
+        for n in np.argsort(first, kind="stable").tolist():
+            free = busy and (busy[0][0] < first[n] or len(busy) == MOST_LANES)
+            lane[n] = heapq.heappop(busy)[1] if free else len(busy)
+            heapq.heappush(busy, (int(last[n]), int(lane[n])))
+    states = np.full((int(lane.max(initial=0)) + 1, frames), -1, dtype=np.int8)
+    np.maximum.at(
+        states.reshape(-1), lane[which] * frames + indexes, faces["state"].astype(np.int8)
+    )
+    return Lanes(tracks, first, last, lane, states)

@@ -1,0 +1,54 @@
+"""Writing a clip's frames as numbered images."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from facetruth.errors import FacetruthError, InputError
+from facetruth.labels import Face
+from facetruth.media import Media, write_image
+from facetruth.tasks import Progress, counted, silent, usable_cores
+from facetruth.workflows.overlay import draw_faces
+
+_WRITERS = min(8, usable_cores())
+
+
+class FramesExist(InputError):
+    """The output folder holds frames already."""
+
+
+def split(
+    media: Media,
+    out: Path,
+    faces: Callable[[int], Sequence[Face]] | None = None,
+    *,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> list[str]:
+    """Write `000001.jpg` and so on, with `faces` drawn if given. Gives why any frame is missing."""
+    if media.names and media.path.is_dir() and out.resolve().is_relative_to(media.root.resolve()):
+        raise InputError(out, "this is inside the folder being read; choose another")
+    earlier = list(out.glob("[0-9]" * 6 + ".jpg"))
+    if any(path.samefile(media.path) for path in earlier):
+        raise InputError(out, "this folder holds the image being read; choose another")
+    if earlier and not overwrite:
+        raise FramesExist(out, "it holds frames already; use another folder, or --overwrite")
+    for path in earlier:  # or a longer clip's last frames would pass for this one's
+        path.unlink()
+    faults = []
+    writing: deque[Future[None]] = deque()
+    with media.clone(cache_bytes=0) as frames, ThreadPoolExecutor(_WRITERS) as pool:
+        for index in counted(range(len(frames)), "Writing frames", len(frames), progress):
+            try:
+                image = frames[index]
+            except FacetruthError as error:
+                faults.append(str(error))
+                continue
+            image = draw_faces(image, faces(index)) if faces else image
+            writing.append(pool.submit(write_image, out / f"{index + 1:06}.jpg", image))
+            if len(writing) > 2 * _WRITERS:
+                writing.popleft().result()
+        for write in writing:
+            write.result()
+    return faults

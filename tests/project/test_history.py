@@ -1,0 +1,50 @@
+import random
+
+import pytest
+
+from facetruth import Project, State
+from tests.support.projects import machine_finds, two_faces
+from tests.support.random_edits import assert_outputs_agree, random_box, random_edit, random_result
+
+
+def head(project):
+    return project.undoable and project.undoable.id
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_undo_redo_and_reopening_always_give_back_what_was_there(clip, seed):
+    rng = random.Random(seed)
+    project = Project.open(clip)
+    machine_finds(project, two_faces)
+    states = {None: list(project.frames())}
+    for _ in range(120):
+        roll = rng.random()
+        if roll < 0.6:
+            (random_edit if roll < 0.5 else random_result)(project, rng)
+            states[head(project)] = list(project.frames())
+        elif roll < 0.8:
+            project.undo()
+        elif roll < 0.92:
+            project.redo()
+        elif roll < 0.97:
+            project.save()
+            assert_outputs_agree(project)
+        else:
+            project.close()
+            project = Project.open(clip)
+        assert list(project.frames()) == states[head(project)]
+    while project.undo():
+        assert list(project.frames()) == states[head(project)]
+    project.close()
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_drawn_box_shows_whatever_went_before(project, seed):
+    rng = random.Random(seed)
+    for _ in range(60):
+        random_edit(project, rng)
+        random_result(project, rng)
+        index, track, box = rng.randrange(100), rng.randint(1, 4), random_box(rng)
+        project.set_box(index, box, track)
+        assert project.frame(index).face(track).box[:2] == (box, State.DRAWN)
+        assert project.anchors(track)[index].shape == box

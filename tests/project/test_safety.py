@@ -1,0 +1,154 @@
+import random
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+
+import pytest
+
+from facetruth import Ellipse, FacetruthError, Landmarks, Project
+from tests.support.kills import kill_while_editing
+from tests.support.projects import LEFT, RIGHT, numbered_clip, places
+
+
+def drawn(clip, **options):
+    with Project.open(clip, **options) as project:
+        project.set_box(16, LEFT)
+        return project.folder
+
+
+def test_kills_lose_no_finished_edit(clip):
+    rng, first = random.Random(0), 0
+    for _ in range(6):
+        first = kill_while_editing(clip, first, rng.uniform(0, 0.15))
+    assert first > 60
+
+
+def test_the_text_files_follow_an_edit_by_themselves(clip):
+    with Project.open(clip) as project:
+        project.set_box(16, LEFT)
+        while project.autosave.pending:
+            time.sleep(0.02)
+        assert (project.folder / "ground_truth.txt").read_text() == "17: 10, 40, 30, 40\n"
+        assert "17" not in (project.folder / "failed.txt").read_text().split()
+
+
+def test_ellipse_and_point_files_come_and_go_with_their_shapes(project):
+    project.set_ellipse(16, Ellipse(25, 60, 20, 15, 1.5), 1)
+    project.set_landmarks(16, Landmarks("two", ((1.5, 2.5), (3.5, 4.5))), 2)
+    project.save()
+    files = [project.folder / "ellipses.txt", project.folder / "landmarks/2/000017.pts"]
+    assert all(file.is_file() for file in files)
+    project.undo()
+    project.undo()
+    project.save()
+    assert not any(file.exists() for file in files)
+
+
+def test_an_output_edited_outside_is_kept_and_offered(clip):
+    truth = drawn(clip) / "ground_truth.txt"
+    truth.write_text("17: 11, 41, 30, 40\n")
+    with Project.open(clip) as project:
+        project.save()
+        assert project.outputs.edited() == [truth]
+        project.set_box(20, RIGHT)
+    with Project.open(clip) as project:
+        (kept,) = project.outputs.edited()
+        assert kept.read_text() == "17: 11, 41, 30, 40\n"
+        assert truth.read_text() == "17: 10, 40, 30, 40\n21: 100, 40, 30, 40\n"
+
+
+def test_a_second_writer_is_refused_and_a_reader_is_not(project, clip):
+    with pytest.raises(FacetruthError, match="open in another window"):
+        Project.open(clip)
+    with Project.view(clip) as reader:
+        assert reader.tracks == [1, 2]
+        with pytest.raises(FacetruthError, match="reading only"):
+            reader.set_box(0, LEFT)
+
+
+def test_a_changed_video_is_refused_until_it_is_put_back(clip, tmp_path):
+    drawn(clip)
+    original = clip.read_bytes()
+    numbered_clip(tmp_path, first=1)
+    with pytest.raises(FacetruthError, match="not what the project was made on"):
+        Project.open(clip)
+    clip.write_bytes(original)
+    with Project.open(clip) as project:
+        assert places(project, 16) == {1: LEFT}
+
+
+def test_a_video_moved_with_its_project(clip, tmp_path):
+    folder = drawn(clip)
+    (tmp_path / "new").mkdir()
+    for path in (clip, folder):
+        shutil.move(path, tmp_path / "new")
+    with Project.open(tmp_path / "new" / folder.name) as project:
+        assert (places(project, 16), project.notices) == ({1: LEFT}, [])
+
+
+def test_a_video_moved_without_its_project_keeps_its_labels(clip, tmp_path):
+    folder = drawn(clip)
+    moved = clip.rename(tmp_path / "other.mp4")
+    with pytest.raises(FacetruthError, match="moved or deleted"):
+        Project.open(clip)
+    with pytest.raises(FacetruthError, match="no longer at"):
+        Project.open(folder)
+    with Project.open(moved) as project:
+        assert places(project, 16) == {1: LEFT}
+        assert "left behind" in project.notices[0]
+
+
+def test_beside_read_only_media_the_project_goes_to_the_users_folder(clip, private_home):
+    folder = drawn(clip)
+    for path in (folder, clip.parent):
+        path.chmod(0o555)
+    try:
+        with Project.open(clip) as project:
+            assert project.folder.is_relative_to(private_home)
+            assert places(project, 16) == {1: LEFT}
+            assert "read-only" in project.notices[0]
+        with pytest.raises(FacetruthError, match="read-only"):
+            Project.open(clip, folder)
+    finally:
+        for path in (folder, clip.parent):
+            path.chmod(0o755)
+
+
+def test_a_full_disk_refuses_the_edit_and_loses_nothing(project):
+    database = project.store._db
+    database.execute("PRAGMA max_page_count = 1")  # no more pages than it has
+    stored = 0
+    with pytest.raises(FacetruthError, match="disk is full"):
+        for stored in range(10_000):
+            project.set_box(0, LEFT.moved(stored, 0), 1)
+    assert places(project, 0)[1] == LEFT.moved(stored - 1, 0)
+    database.execute("PRAGMA max_page_count = 100000")
+    project.set_box(0, RIGHT, 1)
+    project.undo()
+    assert places(project, 0)[1] == LEFT.moved(stored - 1, 0)
+
+
+def test_a_newer_format_is_left_alone(clip):
+    store = drawn(clip) / "project.sqlite"
+    with closing(sqlite3.connect(store)) as database:
+        database.execute("PRAGMA user_version = 99")
+    before = store.read_bytes()
+    with pytest.raises(FacetruthError, match="format version 99"):
+        Project.open(clip)
+    assert store.read_bytes() == before
+
+
+def test_a_damaged_store_is_left_alone(clip):
+    store = drawn(clip) / "project.sqlite"
+    store.write_bytes(b"rubbish" * 1000)
+    with pytest.raises(FacetruthError, match="damaged"):
+        Project.open(clip)
+    assert store.read_bytes() == b"rubbish" * 1000
+
+
+def test_a_file_that_is_no_video_gets_no_project(tmp_path):
+    (tmp_path / "notes.mp4").write_text("notes")
+    with pytest.raises(FacetruthError, match="not a video"):
+        Project.open(tmp_path / "notes.mp4")
+    assert len(list(tmp_path.iterdir())) == 1
