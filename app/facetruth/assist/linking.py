@@ -11,7 +11,8 @@ from facetruth.labels import Box, Image, Point
 from facetruth.vision.detection import LIKELY, Detection, Engine, same_face
 from facetruth.vision.patches import colours, likeness, shift
 
-_THOROUGH_EVERY = 6
+_LOOK_EVERY, _THOROUGH_EVERY = 3, 6
+"""A plain face whose pixels only move needs a look every few frames, and a thorough one seldom."""
 _KEPT_FRAMES, _KEPT_BYTES = (8, 36), 160 << 20
 _FAINT = 0.1
 """The score from which a detection in the expected place is taken for the face."""
@@ -19,6 +20,7 @@ _MATCHED = 0.6
 """The correlation from which pixels count as followed."""
 _UNCHANGED = 0.85
 """The correlation from which it is the same person, whatever the light has done to the colours."""
+_ONLY_MOVED = 0.93
 _TRACE_MISSES = 3
 
 
@@ -90,8 +92,8 @@ class Linker:
                 taken.append(face.box)
                 trail.face = face
                 trail.note(self.index, Sighting(face.box, face.score, step))
-                if face.score >= LIKELY and self.index % 2:
-                    trail.colours += 0.25 * (colours(self._frames[-1], face.box) - trail.colours)
+                if face.score >= LIKELY and self.index % _LOOK_EVERY == 0:
+                    trail.colours += 0.35 * (colours(self._frames[-1], face.box) - trail.colours)
             else:
                 lost |= trail.last_seen == self.index - 1 and self.proven(trail)
                 trail.face = Detection(expected.box, 0.0, expected.eyes, tilt=expected.tilt)
@@ -115,8 +117,12 @@ class Linker:
         self, index: int, trail: Trail, expected: Detection, match: float
     ) -> Detection | None:
         """The trail's face on a frame. `match` is how like the face's own the pixels there are."""
+        plain = trail.established and expected.score >= SURE
+        if plain and match >= _ONLY_MOVED and index % _LOOK_EVERY:
+            return expected
         image = self._frames[index - self.index - 1]
-        quick = match >= _MATCHED and index % _THOROUGH_EVERY > 0 and trail.sure >= PROOFS
+        on_trial = not trail.established and (trail.plain or trail.sure < PROOFS)
+        quick = match >= _MATCHED and index % _THOROUGH_EVERY > 0 and not on_trial
         face = self.engine.again(image, expected, quick)
         if not face or face.score < _FAINT:
             return None

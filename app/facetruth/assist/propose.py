@@ -1,5 +1,6 @@
 """The first pass over a video: a box on every face in every frame, linked into tracks."""
 
+import math
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,7 +9,8 @@ from itertools import count
 from typing import NamedTuple
 
 from facetruth.assist.linking import Linker
-from facetruth.assist.settling import RADIUS, crowded, settle
+from facetruth.assist.settling import RADIUS, Settled, crowded, settle
+from facetruth.assist.trails import Trail
 from facetruth.errors import FacetruthError
 from facetruth.labels import GUESS_DOUBT, Box, Face, Image, machine_mark
 from facetruth.media import Media
@@ -133,8 +135,8 @@ class _Shot:
             if index in trail.sightings and linker.proven(trail)
             if (settled := settle(trail, index, self._picture))
         ]
-        if linker.faces is not None:  # those that have been plain the longest are meant
-            found.sort(key=lambda pair: (pair[0].sure, pair[1].box.area), reverse=True)
+        if linker.faces is not None:
+            found.sort(key=lambda pair: _precedence(*pair), reverse=True)
             del found[linker.faces :]
         everyone = [settled for _, settled in found]
         faces = []
@@ -145,3 +147,8 @@ class _Shot:
             mark = machine_mark(box, doubt, reason, score, linker.engine.name)
             faces.append(Face(trail.number, mark))
         return tuple(sorted(faces, key=lambda face: face.track))
+
+
+def _precedence(trail: Trail, settled: Settled) -> tuple[bool, float, float]:
+    """Of more faces than were asked for, the plain come first, then the chosen, then the large."""
+    return trail.established, -trail.number if trail.number else -math.inf, settled.box.area

@@ -94,6 +94,7 @@ def _smoothed(trail: Trail, index: int) -> tuple[Box, float]:
 def _steadied(trail: Trail, index: int, box: Box) -> Box:
     """Keep the last box exactly while the pixels are still and the new one hardly differs."""
     step, held = trail.sightings[index].step, trail.held
-    if held and step and math.hypot(*step) < 0.004 * box.height and held.iou(box) > 0.95:
+    same = 0.9 if trail.face.mesh is None else 0.95  # a detector's boxes scatter more than a mesh's
+    if held and step and math.hypot(*step) < 0.004 * box.height and held.iou(box) > same:
         return held
     return box

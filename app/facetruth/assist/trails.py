@@ -92,7 +92,7 @@ class Trail:
     @property
     def like_scenery(self) -> bool:
         """Scenery can score well now and then, but it stays put."""
-        return not self.has_moved and self.sure < self.likely / 2
+        return not (self.has_moved or self.plain) and self.sure < self.likely / 2
 
     @property
     def established(self) -> bool:

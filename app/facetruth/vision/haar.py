@@ -106,7 +106,8 @@ class HaarEngine(Engine):
         if turn is None:
             searches = [(_FRONT, 0.0, _SMALLEST), *((*way, _SMALLEST_TURNED) for way in _TURNED)]
         else:
-            searches = [(_FRONT, 0.0, 48 if turn % 2 else 24), (*_TURNED[turn % 4], 52)]
+            turned = [_TURNED[turn % len(_TURNED)]] if turn else _TURNED
+            searches = [(_FRONT, 0.0, 48 if turn % 2 else 24), *((*way, 52) for way in turned)]
         hits = (hit for search in searches for hit in self._sweep(pixels, *search))
         return distinct(Detection(h.box, h.votes / (h.votes + 3), tilt=h.tilt) for h in hits)
 

@@ -14,7 +14,7 @@ from facetruth.errors import FacetruthError, explain
 from facetruth.files import write_atomically
 from facetruth.tasks import Progress, silent
 
-RETRY_AFTER = 7 * 24 * 3600
+RETRY_AFTER = 24 * 3600
 """Seconds for which a failed source is left alone, unless the user asks."""
 FIRST_USE_PATIENCE = 3.0
 PATIENCE = 120.0

@@ -12,7 +12,7 @@ from facetruth.vision.network import hushed
 from facetruth.vision.views import View, shrink, tiles
 
 _LEAST_SCORE = 0.3
-_SMALLEST, _LARGEST = 18, 200
+_SMALLEST, _LARGEST = 21, 200
 """The faces that the network finds well, in its own pixels."""
 _TILE = 1088
 """Larger pictures are searched in parts, which bounds the memory."""
