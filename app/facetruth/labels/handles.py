@@ -1,6 +1,7 @@
 """How shapes change when they are dragged, nudged and turned."""
 
 import math
+from collections.abc import Collection
 
 from facetruth.labels.shapes import Box, Ellipse, Landmarks, Point, Shape
 
@@ -9,7 +10,7 @@ SMALL_FACE = 20
 """FDDB leaves out faces that are narrower or lower than this many pixels."""
 BOX_SIDES = ((-1, -1), (1, -1), (1, 1), (-1, 1), (0, -1), (1, 0), (0, 1), (-1, 0))
 """Which sides each of a box's eight handles moves: -1 for left or top, 1 for right or bottom."""
-_FACE_WIDTH_TO_HEIGHT = 0.67
+_FACE_WIDTH_TO_HEIGHT = 0.66  # the mean of FDDB's ellipses
 
 
 def box_between(a: Point, b: Point) -> Box:
@@ -93,6 +94,13 @@ def turned(shape: Ellipse | Landmarks, angle: float) -> Ellipse | Landmarks:
     offsets = ((x - cx, y - cy) for x, y in shape.points)
     points = tuple((cx + x * cos - y * sin, cy + x * sin + y * cos) for x, y in offsets)
     return shape._replace(points=points)
+
+
+def points_moved(shape: Landmarks, chosen: Collection[int], dx: float, dy: float) -> Landmarks:
+    """Move some points and no others. A point moved on its own is pinned there."""
+    points = ((x + dx, y + dy) if n in chosen else (x, y) for n, (x, y) in enumerate(shape.points))
+    pinned = shape.pinned.union(chosen) if len(chosen) == 1 else shape.pinned
+    return shape._replace(points=tuple(points), pinned=pinned)
 
 
 def distance_to_line(point: Point, a: Point, b: Point) -> float:

@@ -181,7 +181,9 @@ def index_packets(path: Path, progress: Progress) -> PacketIndex:
     status = path.stat()
     stamp = (path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     name = hashlib.sha256(ascii((stamp, av.__version__, _CACHE_VERSION)).encode()).hexdigest()
-    cached = platformdirs.user_cache_path("facetruth") / "indexes" / f"{name[:32]}.npz"
+    cached = (
+        platformdirs.user_cache_path("facetruth", appauthor=False) / "indexes" / f"{name[:32]}.npz"
+    )
     with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile), np.load(cached) as stored:
         return PacketIndex(**{k: v if v.ndim else v.item() for k, v in stored.items()})
     started = time.monotonic()

@@ -8,6 +8,7 @@ import numpy as np
 
 from facetruth.labels import GUESS_DOUBT, Box, Face, Kind, Shape
 from facetruth.project.frames import UNPROCESSED, Frame
+from facetruth.project.lanes import Lanes
 from facetruth.project.overview import Summary
 from facetruth.project.queue import Stretch
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 _NEARBY_FRAMES = 30
 _ON_A_FACE_IOU = 0.2
 _STRETCHES_TO_TRY = 50
+_MOST_OFFERED = 24
 
 
 def _best_overlap(
@@ -73,6 +75,16 @@ def earlier_shape(project: "Project", index: int, track: int | None, kind: Kind)
         if face and face.mark(kind):
             return face
     return None
+
+
+def other_tracks(
+    lanes: Lanes, index: int, track: int, present_first: bool
+) -> list[tuple[int, int, int]]:
+    """Tracks to join or swap with, nearest in time first, with their first and last frames."""
+    gap = np.maximum(np.maximum(lanes.first - index, index - lanes.last), 0)
+    order = np.lexsort((gap, (gap == 0) != present_first))
+    found = np.column_stack([lanes.tracks, lanes.first, lanes.last])[order[: _MOST_OFFERED + 1]]
+    return [(other, first, last) for other, first, last in found.tolist() if other != track]
 
 
 def needing_person(summary: Summary) -> "np.ndarray[tuple[int, ...], np.dtype[np.intp]]":

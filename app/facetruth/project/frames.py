@@ -41,6 +41,11 @@ class Frame:
     def needs_person(self) -> bool:
         return self.failed or self.doubt >= GUESS_DOUBT
 
+    def most_doubtful(self) -> int | None:
+        """The track that the frame's doubt is about, if it is about one."""
+        doubted = (f.track for f in self.faces for m in f.marks if 0 < m.doubt >= self.doubt)
+        return next(doubted, None)
+
     def truth(self) -> tuple[Face, ...]:
         """The faces without their guesses."""
         return () if self.aside else tuple(filter(None, map(Face.truth, self.faces)))

@@ -28,7 +28,7 @@ def _writable(path: Path) -> bool:
 
 def _user_folder(kind: str, key: str) -> Path:
     digest = hashlib.sha256(os.fsencode(key)).hexdigest()[:16]
-    return platformdirs.user_data_path("facetruth") / kind / digest
+    return platformdirs.user_data_path("facetruth", appauthor=False) / kind / digest
 
 
 def _beside(media: Path) -> Path:
@@ -63,6 +63,15 @@ def stored_setting(folder: Path, key: str) -> Any:
     """Read one setting without opening the project or its media."""
     with closing(Store(folder, read_only=True)) as store:
         return store.get(key)
+
+
+def standing(media: Path, folder: Path | None) -> tuple[int, int] | None:
+    """A project's frames and how many of them failed, as last saved; None if there is none."""
+    with suppress(FacetruthError):
+        if (folder := folder or existing_project(media)) and is_project(folder):
+            stored = stored_setting(folder, "standing")
+            return (stored["frames"], stored["failed"]) if stored else None
+    return None
 
 
 def media_of(folder: Path) -> Path:

@@ -19,6 +19,7 @@ from facetruth.project.autosave import Autosave
 from facetruth.project.editor import Editor
 from facetruth.project.outputs import Outputs
 from facetruth.project.overview import Overview
+from facetruth.project.rows import SUBJECTS
 from facetruth.project.store import FILE, Store
 from facetruth.tasks import Progress, silent
 
@@ -162,6 +163,12 @@ class Project(Editor):
     def engine(self) -> str:
         """What made the proposals; empty if nothing has."""
         return str(self.recall("engine", ""))
+
+    @property
+    def proposed(self) -> bool:
+        """Whether the last run of proposals went through every frame."""
+        run = self.recall("runs", {}).get(self.shape, {}).get("run", 0)
+        return self.store.count_seen(SUBJECTS[self.shape], run) >= len(self)
 
     # The machine's work
 

@@ -312,6 +312,13 @@ class Store:
         sql = "SELECT frame, unreadable FROM seen WHERE subject = ? AND run = ?"
         return dict(self._indexed(self._all(sql, subject, run)))
 
+    def count_seen(self, subject: int, run: int) -> int:
+        if self._ids is not None:
+            return len(self.seen_in(subject, run))
+        return int(
+            self._all("SELECT count(*) FROM seen WHERE subject = ? AND run = ?", subject, run)[0][0]
+        )
+
     def put_seen(self, subject: int, run: int, unreadable: Mapping[int, bool]) -> None:
         rows = [(self._id(index), subject, run, bad) for index, bad in unreadable.items()]
         self._db.executemany("REPLACE INTO seen VALUES (?, ?, ?, ?)", rows)

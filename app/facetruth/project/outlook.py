@@ -1,0 +1,29 @@
+"""All that the window shows of a whole project, worked out in one go off its thread."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetruth.project.lanes import Lanes, lay_out
+from facetruth.project.overview import Summary
+from facetruth.project.project import Project
+from facetruth.project.queue import Stretch
+from facetruth.tasks import Progress
+
+
+@dataclass(frozen=True)
+class Outlook:
+    summary: Summary
+    queue: list[Stretch]
+    places: NDArray[np.int32]
+    """Per frame, the place of its stretch in the queue, or -1."""
+    lanes: Lanes
+
+
+def survey(project: Project, progress: Progress) -> Outlook:
+    summary, queue = project.overview.summary(progress), project.review_queue()
+    places = np.full(len(project), -1, dtype=np.int32)
+    for place, stretch in enumerate(queue):
+        places[stretch.start : stretch.stop] = place
+    return Outlook(summary, queue, places, lay_out(summary, project.media.is_sequence))

@@ -1,0 +1,36 @@
+"""Starting the window."""
+
+import signal
+import sys
+from collections.abc import Callable
+
+from PySide6.QtCore import QLibraryInfo, QTimer
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from facetruth.files import resource
+from facetruth.ui.window import Window
+
+_SWITCH_SECONDS = 0.0005
+
+
+def x11_plugin() -> str:
+    return f"{QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)}/platforms/libqxcb.so"
+
+
+def run(start: Callable[[Window], object] | None = None) -> int:
+    """Show the window, call `start` with it, and give the exit status when it is closed."""
+    # Python hands over between threads every 5 ms by default, and a paint takes many handovers.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    app = QApplication(["facetruth"])
+    app.setStyle("Fusion")
+    app.setDesktopFileName("facetruth")
+    app.setWindowIcon(QIcon(str(resource("icon.svg"))))
+    window = Window()
+    sys.excepthook = lambda kind, error, trace: window.report(error)
+    for ending in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(ending, lambda *_: QTimer.singleShot(0, window, window.close))
+    if start:
+        start(window)
+    window.show()
+    return app.exec()

@@ -1,0 +1,1 @@
+"""The picture, and the editors of the shapes on it."""

@@ -1,0 +1,110 @@
+"""Painting all that the canvas shows of a frame."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
+from facetruth.files import printable
+from facetruth.labels import Box, Ellipse, Face, Kind, Landmarks, Point, Shape, State, handles
+from facetruth.labels.schemes import scheme_of
+from facetruth.ui.canvas import painting
+from facetruth.ui.canvas.grips import turn_handle
+from facetruth.ui.canvas.viewport import Viewport
+from facetruth.ui.session import Session
+from facetruth.ui.theme import BACKDROP, FAILED, STATE_COLOURS
+
+REACH = 8.0
+"""How near the pointer must be to take hold of something, in screen units."""
+_PLATE = QColor(20, 22, 26, 205)
+_MAGNIFIER, _MAGNIFICATION = 190, 3
+
+
+def shown_points(shape: Shape, view_name: str) -> Collection[int] | None:
+    return scheme_of(shape).views.get(view_name) if isinstance(shape, Landmarks) else None
+
+
+def paint_face(
+    painter: QPainter, view: Viewport, face: Face, kind: Kind, selected: bool, view_name: str
+) -> None:
+    """The shape being edited in full, and the face's other shapes faintly."""
+    main = face.mark(kind)
+    for mark in face.marks:
+        painter.setOpacity(1 if mark is main else 0.25 if main else 0.6)
+        pen = painting.mark_pen(mark, selected and mark is main)
+        painting.paint_shape(painter, view, mark.shape, pen, shown_points(mark.shape, view_name))
+    painter.setOpacity(1)
+    mark = main or face.marks[0]
+    shape, rect = mark.shape, view.rect(mark.shape.bounds)
+    notes = [
+        f"{face.track}{'?' if mark.state is State.GUESSED else ''}",
+        "ignored" * face.ignored,
+        f"under {handles.SMALL_FACE} px" * (kind is Kind.ELLIPSE and handles.is_small(shape)),
+    ]
+    corner = QPointF(rect.left() - 1, max(rect.top() - 5, 16))
+    painting.paint_tag(painter, corner, " · ".join(filter(None, notes)), STATE_COLOURS[mark.state])
+    if selected and main and isinstance(shape, Box):
+        size = 3.5 if min(rect.width(), rect.height()) > 40 else 2
+        painting.paint_handles(painter, map(view.to_screen, handles.box_handles(shape)), size)
+    elif selected and main and isinstance(shape, Ellipse):
+        end, knob = map(view.to_screen, turn_handle(shape, REACH / view.scale))
+        painter.setPen(QPen(QColor("white"), 1))
+        painter.drawLine(end, knob)
+        painting.paint_handles(painter, map(view.to_screen, handles.ellipse_handles(shape)))
+        painter.drawEllipse(knob, 4.5, 4.5)
+
+
+def paint_point_name(painter: QPainter, view: Viewport, shape: Landmarks, point: int) -> None:
+    place, part = view.to_screen(shape.points[point]), scheme_of(shape).part_of(point)
+    painter.setPen(QPen(QColor("white"), 1.2))
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawEllipse(place, 6, 6)
+    words = [str(point + 1), part.name if part else "", "(occluded)" * (point in shape.occluded)]
+    painting.paint_tag(painter, place + QPointF(10, -10), " ".join(filter(None, words)), _PLATE)
+
+
+def paint_magnifier(
+    painter: QPainter, view: Viewport, session: Session, shape: Shape, at: Point
+) -> None:
+    """In the top corner that is further from the pointer."""
+    assert session.picture
+    right = view.to_screen(at).x() < view.size[0] - 2 * _MAGNIFIER
+    left = view.size[0] - _MAGNIFIER - 10 if right else 10
+    rect = QRectF(left, 10 if right else 44, _MAGNIFIER, _MAGNIFIER)
+    closer = replace(view, scale=view.scale * _MAGNIFICATION, centre=at)
+    closer = closer.panned(rect.center() - QPointF(*view.size) / 2)
+    painter.save()
+    painter.setClipRect(rect)
+    painter.fillRect(rect, BACKDROP)
+    painting.paint_picture(painter, closer, session.picture)
+    painting.paint_shape(painter, closer, shape, QPen(STATE_COLOURS[State.DRAWN]))
+    painter.setPen(QPen(QColor("white"), 1))
+    for dx, dy in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        painter.drawLine(rect.center() + QPointF(dx, dy) * 6, rect.center() + QPointF(dx, dy) * 16)
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    painter.drawRect(rect)
+    painter.restore()
+
+
+def paint_standing(painter: QPainter, session: Session) -> None:
+    """Say in a corner why this frame needs a person, or what they said of it."""
+    frame, picture = session.frame, session.picture
+    assert frame and picture
+    notes = []
+    if picture.fault:
+        notes.append((picture.fault, FAILED))
+    elif frame.aside:
+        notes.append(("Set aside: left out of the ground truth", _PLATE))
+    elif frame.needs_person:
+        reason = frame.reason[:1].upper() + frame.reason[1:]
+        notes.append((reason, STATE_COLOURS[State.GUESSED]))
+    if frame.hidden:
+        tracks = ", ".join(f"#{track}" for track in frame.hidden[:8])
+        notes.append((f"Not visible: {tracks}. O or a drawn shape ends that", _PLATE))
+    elif frame.empty:
+        notes.append(("Accepted as having no face", _PLATE))
+    bottom = 8.0
+    for text, colour in notes:
+        corner = QPointF(10, bottom + painter.fontMetrics().height() + 9)
+        bottom = painting.paint_tag(painter, corner, printable(text), colour, pad=6).bottom() + 2

@@ -1,0 +1,209 @@
+"""The Edit menu: the history, accepting, and changing the selected shape from the keyboard."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from facetruth.labels import Box, Kind, Shape, handles
+from facetruth.ui.actions import Action, Needs
+
+if TYPE_CHECKING:
+    from facetruth.ui.window import Window
+
+_WAYS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
+_RESIZES = {"Left": "Narrower", "Right": "Wider", "Up": "Shorter", "Down": "Taller"}
+_IN_ORDER = "enter goes in order"
+
+
+class Editing:
+    def __init__(self, window: Window) -> None:
+        self._window, self._session = window, window.session
+
+    def travel(self, back: bool) -> None:
+        session = self._session
+        if self._window.canvas.cancel():
+            return
+        if edit := session.edit(lambda project: project.undo() if back else project.redo()):
+            self._window.say(f"{'Undid' if back else 'Redid'}: {edit.label}")
+            if edit.frame is not None:
+                session.go(
+                    edit.frame,
+                    edit.track if session.project.frame(edit.frame).face(edit.track) else None,
+                )
+
+    @property
+    def in_order(self) -> bool:
+        return bool(self._window.settings.value(_IN_ORDER, False, bool))
+
+    def accept_and_go_on(self) -> None:
+        from facetruth.project import Project, choosing
+
+        window, session = self._window, self._session
+        window.playback.stop()
+
+        def accept(project: Project) -> bool:
+            project.accept(session.index)
+            return True
+
+        if not session.edit(accept) or not session.frame:
+            return
+        if session.frame.failed and not session.frame.unreadable:
+            window.say("Still failed: draw or remove a face, or press O if one is not visible.")
+            return
+        project, outlook, index = session.project, session.outlook, None
+        if outlook and not self.in_order and not session.subset:
+            settling = project.media.is_sequence and not (
+                session.up_to_date and not session.jobs.find("follow")
+            )
+            index = choosing.next_in_queue(project, outlook.queue, session.index, settling)
+        if session.subset:
+            session.step(1)
+        elif outlook and index is None:
+            index = choosing.next_in_order(project, outlook.summary, session.index, 1)
+        if index is not None:
+            session.go(index, project.frame(index).most_doubtful())
+        elif outlook and not session.subset:
+            window.say("Accepted. No other frame needs a person.")
+
+    def accept_span(self) -> None:
+        session, project, span = self._session, self._session.project, self._session.span
+        assert span
+
+        def done(_: None) -> None:
+            self._window.say(f"Accepted frames {span.start + 1:,} to {span.stop:,}.")
+            session.set_span(None)
+
+        session.jobs.start(
+            "Accepting", lambda progress: project.accept(span, None, progress), done, blocking=True
+        )
+
+    def mark_span(self, first: bool) -> None:
+        session, index = self._session, self._session.index
+        span = session.span or range(index, index + 1)
+        ends = (index, max(index + 1, span.stop)) if first else (min(index, span.start), index + 1)
+        session.set_span(range(*ends))
+
+    def change(self, how: Callable[[Shape], Shape]) -> None:
+        session, shape = self._session, self._session.shape
+        if shape:
+            session.edit(
+                lambda project: project.set_shape(session.index, how(shape), session.track)
+            )
+
+    def copy_earlier(self) -> None:
+        from facetruth.project.choosing import earlier_shape
+
+        session = self._session
+        face = earlier_shape(session.project, session.index, session.track, session.kind)
+        if face and (mark := face.mark(session.kind)):
+            session.track = face.track
+            session.edit(lambda project: project.set_shape(session.index, mark.shape, face.track))
+        else:
+            self._window.say(f"The frames just before have no {session.kind} of this face.")
+
+    def toggle_aside(self) -> None:
+        session = self._session
+        aside = bool(session.frame and session.frame.aside)
+        session.edit(lambda project: project.set_aside([session.index], not aside))
+
+
+def _turn(degrees: float, shape: Shape) -> Shape:
+    return shape if isinstance(shape, Box) else handles.turned(shape, math.radians(degrees))
+
+
+def install(window: Window) -> None:
+    session, editing, frame = window.session, Editing(window), Needs.FRAME
+
+    def changing(menu: str, text: str, how: Callable[[Shape], Shape], key: str) -> Action:
+        def possible() -> bool:
+            return bool(session.shape) and not (menu == "Rotate" and session.kind is Kind.BOX)
+
+        run = partial(editing.change, how)
+        return Action(f"Edit/{menu}", 300, text, run, (key,), frame, possible, repeats=True)
+
+    window.commands.add(
+        Action(
+            "Edit",
+            0,
+            "Undo",
+            partial(editing.travel, True),
+            ("Ctrl+Z",),
+            enabled=lambda: session.undoable,
+            repeats=True,
+            label=lambda: f"Undo {session.undoable.label if session.undoable else ''}".replace(
+                "&", "&&"
+            ),
+        ),
+        Action(
+            "Edit",
+            1,
+            "Redo",
+            partial(editing.travel, False),
+            ("Ctrl+Shift+Z", "Ctrl+Y"),
+            enabled=lambda: session.redoable,
+            repeats=True,
+            label=lambda: f"Redo {session.redoable.label if session.redoable else ''}".replace(
+                "&", "&&"
+            ),
+        ),
+        Action(
+            "Edit", 100, "Accept and go on", editing.accept_and_go_on, ("Return", "Enter"), frame
+        ),
+        Action(
+            "Edit",
+            101,
+            "Go on in frame order, not worst first",
+            lambda: window.settings.setValue(_IN_ORDER, not editing.in_order),
+            checked=lambda: editing.in_order,
+        ),
+        Action(
+            "Edit", 200, "Start the range here", partial(editing.mark_span, True), (",",), frame
+        ),
+        Action("Edit", 201, "End the range here", partial(editing.mark_span, False), (".",), frame),
+        Action(
+            "Edit",
+            202,
+            "Accept the range",
+            editing.accept_span,
+            ("Shift+Return", "Shift+Enter"),
+            frame,
+            lambda: session.span,
+        ),
+        Action(
+            "Edit",
+            300,
+            "Copy from the frame before",
+            editing.copy_earlier,
+            ("C",),
+            frame,
+            lambda: session.index,
+        ),
+        *(
+            changing("Nudge", way, partial(lambda by, shape: shape.moved(*by), by), f"Alt+{way}")
+            for way, by in _WAYS.items()
+        ),
+        *(
+            changing(
+                "Resize",
+                _RESIZES[way],
+                partial(lambda by, shape: handles.resized(shape, *by), by),
+                f"Alt+Shift+{way}",
+            )
+            for way, by in _WAYS.items()
+        ),
+        changing("Rotate", "Anticlockwise", partial(_turn, -1), "["),
+        changing("Rotate", "Clockwise", partial(_turn, 1), "]"),
+        Action(
+            "Edit",
+            400,
+            "Set this image aside",
+            editing.toggle_aside,
+            (),
+            frame,
+            lambda: not session.project.media.is_sequence,
+            checked=lambda: bool(session.frame and session.frame.aside),
+        ),
+    )

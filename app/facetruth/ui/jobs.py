@@ -1,0 +1,121 @@
+"""Slow work, off the interface thread, with progress and cancelling."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from facetruth.tasks import Cancelled, Progress
+
+T = TypeVar("T")
+
+
+def give_way() -> None:
+    """Lower this thread's priority, where the system can, so that stepping stays quick."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(5)  # on Linux this is per thread
+
+
+@dataclass(eq=False)
+class Job:
+    title: str
+    """Shown in the status bar; empty for work that the person need not know about."""
+    key: str = ""
+    blocking: bool = False
+    state: tuple[str, int, int] = ("", 0, 0)
+    cancelled: bool = False
+    thread: threading.Thread = field(init=False)
+
+    def cancel(self) -> None:
+        self.cancelled = True
+
+    def progress(self, what: str, done: int, total: int) -> None:
+        if self.cancelled:
+            raise Cancelled
+        self.state = what, done, total
+
+
+class Jobs(QObject):
+    changed = Signal()
+    failed = Signal(object)
+    _called = Signal(object)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.running: list[Job] = []
+        self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
+
+    def _call(self, call: Callable[[], object]) -> None:
+        call()
+
+    def post(self, call: Callable[[], object]) -> None:
+        """From any thread, have something run on the interface thread."""
+        self._called.emit(call)
+
+    def start(
+        self,
+        title: str,
+        work: Callable[[Progress], T],
+        done: Callable[[T], object] | None = None,
+        *,
+        key: str = "",
+        blocking: bool = False,
+        failed: Callable[[Exception], object] | None = None,
+        ended: Callable[[], object] | None = None,
+    ) -> Job:
+        """Run `work` on a thread, then `done` here with its result, unless it was cancelled.
+
+        It cancels and waits for earlier jobs with the same `key`. A `blocking` job holds the
+        project, so nothing can be edited meanwhile. `ended` is called however the job ends. An
+        error is shown to the person, unless `failed` takes it. Closing a project cancels all jobs.
+        """
+        job, earlier = Job(title, key, blocking), [j for j in self.running if key and j.key == key]
+        for other in earlier:
+            other.cancel()
+
+        def finish(result: Any, error: Exception | None) -> None:
+            self.running.remove(job)
+            self.changed.emit()
+            if error and not isinstance(error, Cancelled):
+                (failed or self.failed.emit)(error)
+            elif done and not error and not job.cancelled:
+                done(result)
+            if ended:
+                ended()
+
+        def run() -> None:
+            if not blocking:
+                give_way()
+            for other in earlier:
+                other.thread.join()
+            result, fault = None, None
+            try:
+                job.progress("", 0, 0)
+                result = work(job.progress)
+            except Exception as error:
+                fault = error
+            self.post(lambda: finish(result, fault))
+
+        job.thread = threading.Thread(target=run, name=f"job {title or key}", daemon=True)
+        self.running.append(job)
+        job.thread.start()
+        self.changed.emit()
+        return job
+
+    def find(self, key: str) -> Job | None:
+        return next((job for job in self.running if job.key == key and not job.cancelled), None)
+
+    @property
+    def blocked(self) -> bool:
+        return any(job.blocking for job in self.running)
+
+    def cancel_all(self) -> list[Job]:
+        for job in self.running:
+            job.cancel()
+        return list(self.running)
