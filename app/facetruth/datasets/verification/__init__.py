@@ -1,0 +1,1 @@
+"""Face verification across pose: pair protocols, people's ratings and published baselines."""

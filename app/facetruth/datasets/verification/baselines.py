@@ -1,0 +1,88 @@
+"""The published baselines. Each split is scored by what was fitted on other splits alone."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from sklearn.preprocessing import normalize
+
+from facetruth.datasets.verification import features, fisher
+from facetruth.datasets.verification.cache import Photo, cached, describe, digest
+from facetruth.datasets.verification.embedding import Network
+from facetruth.datasets.verification.learning import DiagonalMetric, Features, SubSml, score_split
+from facetruth.labels import Floats
+from facetruth.scoring.pairs import Flags, Indexes
+from facetruth.tasks import Progress, counted
+
+_SAMPLED_PHOTOS, _SAMPLED_PATCHES = 400, 100
+
+
+def learned_scores(
+    method: str,
+    photos: Sequence[Photo],
+    pairs: Indexes,
+    same: Flags,
+    splits: Indexes,
+    cache: Path,
+    progress: Progress,
+) -> Floats:
+    """A score per pair, by `hog`, `lbp`, `fisher` or `fisher-diagonal`. Splits count from 0."""
+    learn = DiagonalMetric if method == "fisher-diagonal" else SubSml
+    scores, count = np.empty(len(pairs)), int(splits.max()) + 1
+    for tested, rows in _features(method, photos, pairs, splits, cache, progress):
+        learner = learn(rows, pairs, progress)
+        del rows
+        for split in counted(tested, "Learning and scoring splits", len(tested), progress):
+            test, training = np.flatnonzero(splits == split), np.flatnonzero(splits != split)
+            held_out = splits[training] == (split + 1) % count
+            scores[test] = score_split(learner, training, same[training], held_out, test)
+        del learner
+    return scores
+
+
+def _features(
+    method: str,
+    photos: Sequence[Photo],
+    pairs: Indexes,
+    splits: Indexes,
+    cache: Path,
+    progress: Progress,
+) -> Iterator[tuple[Indexes, Features]]:
+    """Features, with the splits that may be tested on them.
+
+    Each half of the splits is tested with a vocabulary from the other half. That needs two
+    encodings of every image, where a vocabulary per split would need ten.
+    """
+    if method in ("hog", "lbp"):
+        extract = features.hog if method == "hog" else features.lbp
+        yield np.unique(splits), describe(photos, extract, cache / method, progress)
+        return
+    for tested in np.array_split(np.unique(splits), 2):
+        others = [photos[i] for i in np.unique(pairs[~np.isin(splits, tested)])]
+        yield tested, _fisher_vectors(photos, others, cache, progress)
+
+
+def _fisher_vectors(
+    photos: Sequence[Photo], training: Sequence[Photo], cache: Path, progress: Progress
+) -> Features:
+    random = np.random.default_rng(0)
+    chosen = [training[i] for i in random.permutation(len(training))[:_SAMPLED_PHOTOS]]
+    folder = cache / f"fisher-{digest(*(photo.key().encode() for photo in chosen))}"
+
+    def fit() -> features.Singles:
+        sample = [
+            random.choice(fisher.descriptors(photo.face()), _SAMPLED_PATCHES, replace=False)
+            for photo in counted(chosen, "Sampling patches", len(chosen), progress)
+        ]
+        return fisher.Vocabulary.fit(np.concatenate(sample), progress).packed()
+
+    vocabulary = fisher.Vocabulary.unpacked(cached(folder / "vocabulary.npy", fit))
+    return describe(photos, lambda f: vocabulary.encode(fisher.descriptors(f)), folder, progress)
+
+
+def cosine_scores(
+    network: Network, photos: Sequence[Photo], pairs: Indexes, cache: Path, progress: Progress
+) -> Floats:
+    key, embed = network.load()
+    rows = normalize(describe(photos, embed, cache / f"onnx-{key}", progress).astype(np.float32))
+    return np.array([rows[a] @ rows[b] for a, b in pairs.tolist()], np.float64)

@@ -1,0 +1,71 @@
+"""Features kept on disk, a file per image, so that a stopped or repeated run loses nothing."""
+
+import hashlib
+import io
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facetruth.datasets.verification.features import Aligned, Singles, align
+from facetruth.errors import InputError
+from facetruth.files import write_atomically
+from facetruth.labels import Floats, Pose
+from facetruth.media import read_image
+from facetruth.tasks import Progress, counted
+
+VERSION = 1
+"""Raise this when a change to the code changes any feature."""
+
+
+class Photo(NamedTuple):
+    """An image with its 30 points; without them it is taken as it is."""
+
+    path: Path
+    pose: Pose
+    points: "Floats | None"
+
+    def face(self) -> Aligned:
+        image = read_image(self.path)
+        if self.points is None:
+            return Aligned(image, np.empty((0, 2)))
+        try:
+            return align(image, self.points, self.pose)
+        except ValueError as error:
+            raise InputError(self.path, str(error)) from None
+
+    def key(self) -> str:
+        """Changes with the picture and its labels, and not with the file's name or date."""
+        points = b"" if self.points is None else self.points.tobytes()
+        return digest(self.path.read_bytes(), self.pose.encode(), points)
+
+
+def digest(*parts: bytes) -> str:
+    return hashlib.sha256(b"|".join([b"%d" % VERSION, *parts])).hexdigest()[:24]
+
+
+def cached(path: Path, compute: Callable[[], NDArray[np.floating]]) -> NDArray[np.floating]:
+    with suppress(FileNotFoundError, ValueError, EOFError):  # absent, or cut short by a power cut
+        found: NDArray[np.floating] = np.load(path)
+        return found
+    values, content = compute(), io.BytesIO()
+    np.save(content, values)
+    write_atomically(path, content.getvalue())
+    return values
+
+
+def describe(
+    photos: Sequence[Photo], extract: Callable[[Aligned], Singles], folder: Path, progress: Progress
+) -> NDArray[np.float16]:
+    """A row of features per photo. Half precision halves the memory and the cache."""
+
+    def row(photo: Photo) -> NDArray[np.floating]:
+        return cached(folder / f"{photo.key()}.npy", lambda: extract(photo.face()).astype("f2"))
+
+    rows = np.empty((len(photos), len(row(photos[0]))), np.float16)
+    for index, photo in enumerate(counted(photos, "Describing faces", len(photos), progress)):
+        rows[index] = row(photo)
+    return rows

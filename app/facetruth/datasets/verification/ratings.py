@@ -1,0 +1,57 @@
+"""Several people's ratings of pairs, made into one score per pair."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from facetruth.labels import Floats
+from facetruth.scoring.pairs import Flags
+
+RATINGS = (1, 2, 3, 4, 5)
+LEAST_SHARED = 10
+_LEAST_CONSENSUS = 0.3
+
+
+class Rater(NamedTuple):
+    """`agreement` is the correlation with the other raters' mean; NaN if they share few pairs."""
+
+    rated: int
+    agreement: float
+    left_out: bool
+
+
+def combine(ratings: Floats) -> tuple[Floats, list[Rater]]:
+    """The mean rating of each pair, from a row per rater with NaN where there is none.
+
+    A rater who agrees with the rest less than half as well as the better of them do is left
+    out, the worst first. The answers play no part, as that would flatter the result.
+    """
+    kept = np.ones(len(ratings), bool)
+    agreements = _agreements(ratings, kept)
+    while np.isfinite(agreements[kept]).sum() >= 3:
+        worst = np.nanargmin(np.where(kept, agreements, np.nan))
+        rest = kept & (np.arange(len(kept)) != worst)
+        without = _agreements(ratings, rest)
+        judged = without[rest & np.isfinite(without)]
+        usual = np.quantile(judged, 0.75) if len(judged) else 0.0
+        if usual < _LEAST_CONSENSUS or agreements[worst] >= usual / 2:
+            break
+        kept, agreements = rest, without
+    rated = np.isfinite(ratings)
+    with np.errstate(invalid="ignore"):
+        means = np.nansum(ratings[kept], axis=0) / rated[kept].sum(axis=0)
+    return means, list(
+        map(Rater, rated.sum(axis=1).tolist(), agreements.tolist(), (~kept).tolist())
+    )
+
+
+def _agreements(ratings: Floats, kept: Flags) -> Floats:
+    total, count = np.nansum(ratings[kept], axis=0), np.isfinite(ratings[kept]).sum(axis=0)
+    found = np.full(len(ratings), np.nan)
+    for rater, (row, counted) in enumerate(zip(ratings, kept, strict=True)):
+        shared = np.isfinite(row) & (count > counted)
+        if shared.sum() >= LEAST_SHARED:
+            own = row[shared]
+            others = (total[shared] - own * counted) / (count[shared] - counted)
+            found[rater] = np.corrcoef(own, others)[0, 1] if np.ptp(own) and np.ptp(others) else 0
+    return found
