@@ -7,8 +7,10 @@ from facetruth.errors import FacetruthError
 from facetruth.labels import Box, Ellipse, Face, Kind, Landmarks, Mark, Pose, State
 
 if TYPE_CHECKING:
+    from facetruth.formats import read_labels, write_labels
     from facetruth.media import open_media
     from facetruth.project import Project
+    from facetruth.workflows.exchange import convert_labels, export_labels, import_labels
 
 __version__ = "0.1.0"
 __all__ = [
@@ -22,10 +24,23 @@ __all__ = [
     "Pose",
     "Project",
     "State",
+    "convert_labels",
+    "export_labels",
+    "import_labels",
     "open_media",
+    "read_labels",
+    "write_labels",
 ]
 
-_HEAVY = {"Project": "facetruth.project", "open_media": "facetruth.media"}
+_HEAVY = {
+    "Project": "facetruth.project",
+    "open_media": "facetruth.media",
+    "read_labels": "facetruth.formats",
+    "write_labels": "facetruth.formats",
+    "import_labels": "facetruth.workflows.exchange",
+    "export_labels": "facetruth.workflows.exchange",
+    "convert_labels": "facetruth.workflows.exchange",
+}
 
 
 def __getattr__(name: str) -> Any:

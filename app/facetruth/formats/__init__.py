@@ -4,7 +4,9 @@ from facetruth.formats.alignment import StartFrameNeeded, line_up
 from facetruth.formats.labelset import LabelSet
 from facetruth.formats.reader import ChooseLabels, read_labels, recognise
 from facetruth.formats.recognition import AmbiguousFormat
+from facetruth.formats.saving import WouldReplace
 from facetruth.formats.table import FORMATS, Format, Holds
+from facetruth.formats.writer import Written, write_labels
 
 __all__ = [
     "FORMATS",
@@ -14,7 +16,10 @@ __all__ = [
     "Holds",
     "LabelSet",
     "StartFrameNeeded",
+    "WouldReplace",
+    "Written",
     "line_up",
     "read_labels",
     "recognise",
+    "write_labels",
 ]

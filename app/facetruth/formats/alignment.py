@@ -25,7 +25,7 @@ def line_up(labels: LabelSet, media: Pictures, *, strict: bool = False) -> Label
 
     With `strict`, labels that may well belong to other frames are refused, not just reported.
     """
-    by_track = labels.format in ("pts", "cfp") and media.is_sequence and _in_track_folders(labels)
+    by_track = labels.format in ("pts", "cfp") and media.is_sequence and in_track_folders(labels)
     if labels.by_name and media.names is not None and not by_track:
         return _on_images(labels, media)
     if labels.by_name:
@@ -46,13 +46,13 @@ def frame_zero(labels: LabelSet) -> InputError:
     return InputError(labels.path, f"{cause}, give 1 as the start frame")
 
 
-def _in_track_folders(labels: LabelSet) -> bool:
+def in_track_folders(labels: LabelSet) -> bool:
     return all((found := frame_of(name)) and found[1] is not None for name in labels.images)
 
 
 def numbered(labels: LabelSet) -> LabelSet:
     """Key by frame the labels of images that are named by their frame numbers."""
-    by_track = labels.format in ("pts", "cfp") and _in_track_folders(labels)
+    by_track = labels.format in ("pts", "cfp") and in_track_folders(labels)
     faces: dict[Key, list[Face]] = {}
     sizes: dict[Key, Size] = {}
     for name, found in labels.images.items():

@@ -7,7 +7,7 @@ from facetruth.formats.names import stem
 from facetruth.formats.reading import Reading
 from facetruth.formats.source import Source
 from facetruth.formats.writing import Book, Files, joined, score_text
-from facetruth.labels import Ellipse, Face, Mark
+from facetruth.labels import Face
 
 _WHAT = "`ra rb angle cx cy score` or `x y width height score`"
 
@@ -28,12 +28,7 @@ def face(source: Source, into: Reading, number: int, line: str) -> Face:
     score = source.score(values[-1], number) if len(values) > 4 else 1.0
     if len(values) < 6:
         return Face(0, into.box(source, values[:4], number, score))
-    if not into.finite(source, values[:5], number):
-        return Face(0)
-    ra, rb, angle, cx, cy = values[:5]
-    if ra < 0 or rb < 0:
-        raise source.error(f"an ellipse has a negative radius, {min(ra, rb):g}", number)
-    return Face(0, None, Mark(Ellipse(cx, cy, ra, rb, angle), score=score))
+    return Face(0, None, into.ellipse(source, values[3:5] + values[:3], number, score))
 
 
 def read(source: Source, into: Reading) -> None:

@@ -1,13 +1,12 @@
 """`frame: xmin, ymin, width, height`: frames from 1, whole pixels from 0, a line per face."""
 
-import math
 import re
 from collections.abc import Iterable
 
 from facetruth.formats import columns
 from facetruth.formats.reading import Reading
 from facetruth.formats.source import Source
-from facetruth.formats.writing import Book, Files
+from facetruth.formats.writing import Book, Files, whole
 from facetruth.labels import Face
 
 _ORDER = ("frame", "x", "y", "width", "height")
@@ -19,8 +18,8 @@ def lines(index: int, faces: Iterable[Face]) -> str:
     written = []
     for face in sorted(faces, key=lambda face: face.track):
         if not face.ignored:
-            x, y, width, height = (math.floor(value + 0.5) for value in face.bounds)
-            written.append(f"{index + 1}: {x}, {y}, {max(width, 1)}, {max(height, 1)}\n")
+            x, y, width, height = whole(face.bounds)
+            written.append(f"{index + 1}: {x}, {y}, {width}, {height}\n")
     return "".join(written)
 
 
@@ -30,7 +29,7 @@ def fits(source: Source) -> bool:
     if source.width != 5 or source.titles:  # a spreadsheet may have taken the colons
         return False
     frames = [row[0] for row in source.sample]
-    in_pixels = all(row[0].is_integer() and row[4] > 1 for row in source.sample)
+    in_pixels = all(row[0].is_integer() and row[4] > 2 for row in source.sample)
     return in_pixels and frames == sorted(frames)
 
 

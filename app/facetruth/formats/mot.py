@@ -22,7 +22,7 @@ def fits(source: Source) -> bool:
     return (
         source.width in _WIDTHS
         and all(row[0].is_integer() and row[1].is_integer() for row in source.sample[:3])
-        and any(row[4] > 1 for row in source.sample)
+        and any(max(row[2:6]) > 2 for row in source.sample)
         and not columns.misplaced(source, _ORDER)
     )
 

@@ -42,6 +42,8 @@ def add(source: Source, into: Reading, found: list[Point], face: Face) -> None:
     name, nth = image_and_face(source.name)
     if not found:
         into.skip("file", "with no points")
+        if not into.result:  # it does not say that the image has no face
+            return
     into.add(name, face._replace(track=nth, landmarks=into.landmarks(source, found, None, -SHIFT)))
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from facetruth.errors import FacetruthError, InputError
 from facetruth.files import AnyPath
-from facetruth.formats import recognition
+from facetruth.formats import recognition, yolo
 from facetruth.formats.alignment import frame_zero, numbered
 from facetruth.formats.labelset import LabelSet, Pictures
 from facetruth.formats.reading import Reading
@@ -91,6 +91,8 @@ def read_labels(
             labels = read(entry, taken)
     if files is None and not labels.faces and entry.by_frame and source.lines and not result:
         raise source.error(f"holds no labels in the format {entry.name}")
+    if entry.name == "yolo":
+        labels = yolo.to_pixels(labels, media)
     _report_classes(labels, taken)
     return _starting_at(labels, start_frame)
 

@@ -1,19 +1,19 @@
 """Where every reader puts what it finds, so that all check and report alike."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
-from functools import cache
-from typing import TypeVar
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
+from typing import Any, TypeVar
 
 from facetruth.errors import InputError
 from facetruth.formats.labelset import Key, LabelSet, Pictures
 from facetruth.formats.source import MAX_COORDINATE, Source, usable
 from facetruth.formats.text import plural, quote
-from facetruth.labels import Box, Face, Landmarks, Mark, Point, State
-from facetruth.labels.schemes import scheme_for
+from facetruth.labels import Box, Ellipse, Face, Landmarks, Mark, Point, State
+from facetruth.labels.schemes import MOST_POINTS, scheme_for
 from facetruth.tasks import Progress, silent
 
 T = TypeVar("T")
+H = TypeVar("H", bound=Hashable)
 
 MAX_FACES = 20_000
 """On one frame; the largest crowd in WIDER FACE has about 2,000."""
@@ -33,7 +33,8 @@ class Reading:
     ) -> None:
         self.labels, self.result, self.wanted, self.media = labels, result, wanted, media
         self.progress = progress
-        self._scheme = cache(scheme_for)
+        self._known: dict[Hashable, Any] = {}
+        self._on_tracks: set[bool] = set()
         self.left_out: Counter[tuple[str, str]] = Counter()
 
     def each(self, items: Sequence[T]) -> Iterator[T]:
@@ -42,6 +43,13 @@ class Reading:
             if start:
                 self.progress("Reading labels", start, len(items))
             yield from items[start : start + 5000]
+
+    def once(self, work: Callable[[H], T], argument: H) -> T:
+        """Do something once for all the files and faces that need it."""
+        if (work, argument) not in self._known:
+            self._known[work, argument] = work(argument)
+        known: T = self._known[work, argument]
+        return known
 
     def skip(self, noun: str, why: str) -> None:
         """Count something for the sentence "Skipped 3 NOUNs WHY"."""
@@ -93,20 +101,43 @@ class Reading:
         left, top, right, bottom = values
         return self.box(source, (left, top, right - left, bottom - top), line, score)
 
+    def ellipse(
+        self, source: Source, values: Sequence[float], line: int | None, score: float = 1.0
+    ) -> Mark[Ellipse] | None:
+        """A checked ellipse from cx, cy, ra, rb and the angle."""
+        if not self.finite(source, values, line):
+            return None
+        if (radius := min(values[2:4])) < 0:
+            raise source.error(f"an ellipse has a negative radius, {radius:g}", line)
+        return Mark(Ellipse(*values), score=score)
+
     def landmarks(
         self,
         source: Source,
-        points: Sequence[Point],
+        points: Sequence[Point | None],
         line: int | None,
         shift: float = 0.0,
         occluded: Collection[int] = (),
     ) -> Mark[Landmarks] | None:
-        """Checked landmarks. `shift` moves the file's origin to ours."""
-        if not points or not self.finite(source, [v for point in points for v in point], line):
+        """Checked landmarks. `shift` moves the file's origin to ours.
+
+        A point that the file leaves unlabelled, given as None, is put amid the others, occluded.
+        """
+        if len(points) > MOST_POINTS:
+            raise source.error(f"a face has more than {MOST_POINTS:,} points", line)
+        known = [point for point in points if point]
+        if not known or not self.finite(source, [v for point in known for v in point], line):
             return None
-        moved = tuple((x + shift, y + shift) for x, y in points)
-        scheme = self._scheme(len(points)).name
-        return Mark(Landmarks(scheme, moved, occluded=frozenset(occluded)))
+        hidden = {n for n in occluded if 0 <= n < len(points)}
+        if len(known) < len(points):
+            why = "left unlabelled; each stands mid-face, marked as occluded"
+            self.left_out["point", why] += len(points) - len(known)
+            hidden |= {n for n, point in enumerate(points) if not point}
+            middle = Box.around(known).centre
+            known = [point or middle for point in points]
+        moved = tuple([(x + shift, y + shift) for x, y in known])
+        scheme = self.once(scheme_for, len(points)).name
+        return Mark(Landmarks(scheme, moved, occluded=frozenset(hidden)))
 
     def add(self, key: Key, face: Face) -> None:
         """Add a face that has a shape. Where there are no tracks, track 0 takes the next number."""
@@ -118,8 +149,37 @@ class Reading:
             numbered = face.track or self.labels.tracked
             faces.append(face if numbered else Face(len(faces) + 1, *face[1:]))
 
+    def add_on_track(self, key: Key, face: Face, track: int | None) -> None:
+        """For formats in which tracks are optional. They count only if every face has its own."""
+        self.labels.tracked = True
+        if face.box or face.ellipse or face.landmarks:
+            self._on_tracks.add(track is not None)
+        self.add(key, Face(track or 0, *face[1:]))
+
+    def _settle_tracks(self) -> None:
+        frames = self.labels.faces.values()
+        distinct = all(len({face.track for face in faces}) == len(faces) for faces in frames)
+        self.labels.tracked = distinct and self._on_tracks == {True}
+        for faces in () if self.labels.tracked else frames:
+            faces[:] = [Face(n, *face[1:]) for n, face in enumerate(faces, 1)]
+
     def finish(self) -> LabelSet:
+        if self._on_tracks:
+            self._settle_tracks()
         for (noun, why), count in self.left_out.items():
             nouns = f"{noun}es" if noun.endswith("x") else ""
             self.labels.skipped.append(f"Skipped {plural(count, noun, nouns)} {why}.")
         return self.labels
+
+
+def in_order(source: Source, named: list[tuple[str, T]], line: int | None) -> list[T | None]:
+    """Points in the order of their numbers, from 0 or 1, with None for each that is missing.
+
+    Points with other names stay as they come.
+    """
+    if not named or not all(name.isdecimal() and len(name) < 5 for name, _ in named):
+        return [point for _, point in named]
+    by_number = {int(name): point for name, point in named}
+    if len(by_number) < len(named):
+        raise source.error("two points of a face have the same number", line)
+    return [by_number.get(n) for n in range(0 if 0 in by_number else 1, max(by_number) + 1)]

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from facetruth.errors import InputError
 from facetruth.files import natural_key
+from facetruth.formats import blocks
 from facetruth.formats.source import Source
 from facetruth.formats.table import FORMATS, Format
 
 MAX_FILES = 2_000_000
 _TRIED = 24
-_OPENINGS = {".xml": (b"<",), ".json": (b"{", b"[")}
 _ENDINGS = {entry.ending for entry in FORMATS.values()}
 _NOT_LABELS = ("readme", "license", "licence", "classes.txt", "labels.txt", "failed.txt")
 
@@ -51,17 +51,18 @@ def source_in(folder: Path, name: str) -> Source:
 
 
 def fitting(source: Source) -> list[Format]:
-    markup = [ending for ending, marks in _OPENINGS.items() if source.opening in marks]
-    if source.path.suffix.lower() == ".pts":
+    ending = source.path.suffix.lower()
+    if ending == ".pts":
         return [FORMATS["pts"]]
-    if source.opening == b"[" and source.path.suffix.lower() != ".json":
-        markup = []  # rows that Python printed
-    return [
-        entry
-        for entry in FORMATS.values()
-        if (entry.ending in markup if markup else entry.ending not in _OPENINGS)
-        and entry.codec.fits(source)
-    ]
+    if source.opening == b"<":
+        family = [entry for entry in FORMATS.values() if entry.ending == ".xml"]
+    elif source.opening == b"{" or (source.opening == b"[" and ending == ".json"):
+        family = [entry for entry in FORMATS.values() if entry.ending == ".json"]
+    elif blocks.first_width(source) is not None:
+        family = [FORMATS["fddb"], FORMATS["wider"]]
+    else:
+        family = [entry for entry in FORMATS.values() if entry.ending not in (".xml", ".json")]
+    return [entry for entry in family if entry.codec.fits(source)]
 
 
 def recognise_file(source: Source) -> Format:

@@ -1,13 +1,20 @@
 """One label file, read once however many formats look at it."""
 
+from __future__ import annotations
+
 import math
 from collections import Counter
 from collections.abc import Container, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from facetruth.errors import InputError
 from facetruth.formats import text
+from facetruth.formats.names import stem
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 MAX_FRAME = 10_000_000
 MAX_COORDINATE = 1e7
@@ -18,7 +25,7 @@ class Source:
     """`name` is the file's path below the folder being read, without its ending."""
 
     def __init__(self, path: Path, name: str | None = None) -> None:
-        self.path = path
+        self.path, self._alone = path, name is None
         self.name = path.stem if name is None else name
 
     @cached_property
@@ -31,6 +38,31 @@ class Source:
     @cached_property
     def text(self) -> str:
         return text.read_text(self.path)
+
+    @cached_property
+    def json(self) -> Any:
+        from facetruth.formats.documents import parse_json
+
+        return parse_json(self.path, self.text)
+
+    @cached_property
+    def xml(self) -> Element:
+        from facetruth.formats.documents import parse_xml
+
+        return parse_xml(self.path)
+
+    def root(self, tag: str) -> Element:
+        if self.xml.tag != tag:
+            raise self.error(f"starts with <{self.xml.tag[:40]}>, where this format has <{tag}>")
+        return self.xml
+
+    def image_name(self, stated: str) -> str:
+        """The image of a file that labels one.
+
+        In a folder the file's own name decides: renaming a pair leaves the name inside it stale.
+        """
+        stated = stated.replace("\\", "/").rpartition("/")[2]
+        return stated if self._alone and stated else self.name + stated[len(stem(stated)) :]
 
     @cached_property
     def lines(self) -> list[tuple[int, str]]:

@@ -45,6 +45,8 @@ class Format(NamedTuple):
     """Whether it knows frames by their numbers alone."""
     sizes: bool = False
     """Whether it records the images' sizes."""
+    whole: bool = False
+    """Whether it is written in whole pixels."""
     module: str = ""
 
     @property
@@ -53,29 +55,34 @@ class Format(NamedTuple):
 
 
 _H = Holds
+_SHAPES = _H.BOXES | _H.ELLIPSES | _H.LANDMARKS
+_DETAILS = _H.TRACKS | _H.IGNORED | _H.OCCLUDED | _H.POSE
+_CORNER = "from the image's corner"
+# fmt: off
 _TABLE = (
-    Format(
-        "ground-truth",
-        "Ground-truth text",
-        ".txt",
-        _H.BOXES,
-        "whole pixels from 0, frames from 1",
-        by_frame=True,
-        module="ground_truth",
-    ),
+    Format("ground-truth", "Ground-truth text", ".txt", _H.BOXES, "pixels from 0, frames from 1",
+           by_frame=True, whole=True, module="ground_truth"),
     Format("otb", "OTB", ".txt", _H.BOXES, "pixels from 1, a line per frame", by_frame=True),
-    Format(
-        "mot",
-        "MOTChallenge",
-        ".txt",
-        _H.BOXES | _H.TRACKS | _H.IGNORED,
-        "pixels and frames from 1",
-        by_frame=True,
-    ),
-    Format("fddb", "FDDB", ".txt", _H.BOXES | _H.ELLIPSES | _H.SCORES, "pixels from 0"),
-    Format("pts", "300-W points", ".pts", _H.LANDMARKS, "first pixel at (1, 1)", folder=True),
-    Format("cfp", "CFP points", ".txt", _H.LANDMARKS, "first pixel at (1, 1)", folder=True),
+    Format("mot", "MOTChallenge", ".txt", _H.BOXES | _H.TRACKS | _H.IGNORED,
+           "pixels and frames from 1", by_frame=True),
+    Format("fddb", "FDDB", ".txt", _H.BOXES | _H.ELLIPSES | _H.SCORES, _CORNER),
+    Format("pts", "300-W points", ".pts", _H.LANDMARKS, "points name pixels from 1", folder=True),
+    Format("cfp", "CFP points", ".txt", _H.LANDMARKS, "points name pixels from 1", folder=True),
+    Format("coco", "COCO", ".json", _H.BOXES | _H.LANDMARKS | _DETAILS | _H.SCORES,
+           f"boxes {_CORNER}, points name pixels from 0", sizes=True),
+    Format("yolo", "YOLO", ".txt", _H.BOXES | _H.LANDMARKS | _H.OCCLUDED,
+           "fractions of the image's size", folder=True, sizes=True),
+    Format("voc", "Pascal VOC", ".xml", _H.BOXES | _H.IGNORED, "first and last pixel, from 1",
+           folder=True, sizes=True, whole=True),
+    Format("wider", "WIDER FACE", ".txt", _H.BOXES | _H.IGNORED, "pixels from 0", whole=True),
+    Format("cvat", "CVAT XML", ".xml", _SHAPES | _DETAILS, f"{_CORNER}, frames from 0", sizes=True),
+    Format("labelme", "labelme", ".json", _SHAPES | _DETAILS, _CORNER, folder=True, sizes=True),
+    Format("imglab", "dlib imglab", ".xml", _H.BOXES | _H.LANDMARKS | _H.IGNORED, "pixels from 0",
+           sizes=True, whole=True),
+    Format("csv", "CSV", ".csv", _SHAPES | _DETAILS | _H.SCORES, f"{_CORNER}, frames from 1",
+           module="spreadsheet"),
 )
+# fmt: on
 FORMATS = {entry.name: entry for entry in _TABLE}
 
 

@@ -82,7 +82,7 @@ def fields(line: str, counts: Container[int] | None = None) -> list[str]:
     """
     if '"' in line:
         delimiter = next((mark for mark in ";\t|," if mark in re.sub('"[^"]*"', "", line)), " ")
-        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         cells = [cell.strip() for cell in cells]
         while cells and not cells[-1]:
             cells.pop()
@@ -146,9 +146,9 @@ def quote(value: object) -> str:
     return repr(shown if len(shown) <= 60 else f"{shown[:57]}...")
 
 
-def decimal(value: float) -> str:
-    """A number as short as it can be, to nine decimals: shifting an origin leaves no trace."""
-    written = f"{value:.9f}".rstrip("0").rstrip(".")
+def decimal(value: float, digits: int = 9) -> str:
+    """A number as short as it can be. At nine decimals, shifting an origin leaves no trace."""
+    written = f"{value:.{digits}f}".rstrip("0").rstrip(".")
     return "0" if written == "-0" else written
 
 

@@ -1,12 +1,15 @@
 """What writers are given, and what they give back."""
 
+import math
+import posixpath
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from facetruth.formats.labelset import Size
 from facetruth.formats.names import frame_name
 from facetruth.formats.text import decimal
-from facetruth.labels import Face, Mark, Shape, State
+from facetruth.labels import Box, Face, Mark, Shape, State
 
 
 class Page(NamedTuple):
@@ -29,8 +32,20 @@ class Book(NamedTuple):
     pages: Sequence[Page]
     is_sequence: bool
     numbers: range
+    losses: Counter[str]
+    """What could not be written, as a sentence without its end, and how often."""
+    open_ended: bool = False
+    """Whether the media may go on after the last of `numbers`."""
     image_folder: str = ""
     """The way from the output's folder to the images, for formats whose tools open them."""
+
+    def way_to(self, page: Page, *, mirrored: bool = False) -> str:
+        """The image's path from the output's folder or, if `mirrored`, from the page's own file."""
+        folder, _, file = page.image.rpartition("/")
+        if not self.image_folder:
+            return file if mirrored else page.image
+        up = "../" * page.image.count("/") if mirrored and self.image_folder[0] == "." else ""
+        return posixpath.normpath(posixpath.join(up, self.image_folder, folder, file))
 
     @property
     def faces(self) -> Iterable[Face]:
@@ -51,5 +66,11 @@ def score_text(mark: Mark[Shape]) -> str:
     return repr(float(score(mark))).removesuffix(".0")
 
 
-def joined(values: Iterable[float], separator: str) -> str:
-    return separator.join(map(decimal, values))
+def joined(values: Iterable[float], separator: str, digits: int = 9) -> str:
+    return separator.join([decimal(value, digits) for value in values])
+
+
+def whole(box: Box) -> tuple[int, int, int, int]:
+    """A box in whole pixels, of which it keeps at least one."""
+    x, y, width, height = (math.floor(value + 0.5) for value in box)
+    return x, y, max(width, 1), max(height, 1)

@@ -1,0 +1,218 @@
+"""Import, export and convert labels."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from contextlib import ExitStack, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from facetruth.errors import FacetruthError, InputError
+from facetruth.files import AnyPath
+from facetruth.formats import LabelSet, Written, line_up, read_labels, recognise, write_labels
+from facetruth.formats.labelset import Pictures
+from facetruth.formats.linking import adopt_tracks, with_tracks
+from facetruth.formats.table import format_named
+from facetruth.formats.text import plural
+from facetruth.labels import Face
+from facetruth.tasks import Progress, silent
+
+if TYPE_CHECKING:
+    from facetruth.project import Project
+
+_OWN_FILES = ("project.sqlite", "ground_truth.txt", "failed.txt", "ellipses.txt")
+
+
+class Imported(NamedTuple):
+    """What an import did. `notes` say what it skipped."""
+
+    path: Path
+    format: str
+    faces: int
+    indexes: list[int]
+    is_sequence: bool
+    notes: list[str]
+
+    def __str__(self) -> str:
+        pages = plural(len(self.indexes), "frame" if self.is_sequence else "image")
+        if self.is_sequence and len(self.indexes) > 1:
+            pages += f" ({self.indexes[0] + 1} to {self.indexes[-1] + 1})"
+        faces = plural(self.faces, "face")
+        return f"Imported {faces} on {pages} from {self.path.name or self.path} as {self.format}."
+
+
+def import_labels(
+    project: Project,
+    path: AnyPath,
+    format: str | None = None,
+    start_frame: int | None = None,
+    *,
+    classes: Collection[str] | None = None,
+    progress: Progress = silent,
+) -> Imported:
+    """Load a label file or folder into a project, as one undo step."""
+    media = project.media
+    labels = read_labels(path, format, start_frame, classes=classes, media=media, progress=progress)
+    if not media.is_sequence and labels.frames and len(media) > 1:
+        labels.skipped.append("The labels have frame numbers; the images were taken in name order.")
+    labels = _placed(labels, media)
+    if not labels.faces:
+        raise InputError(path, " ".join(["holds no labels to import.", *labels.skipped]))
+    frames = _on_tracks(labels, project, progress) if media.is_sequence else labels.frames
+    project.import_faces(frames, f"Import {labels.path.name}", progress)
+    notes = labels.skipped
+    return Imported(
+        labels.path, labels.format, labels.count, sorted(frames), media.is_sequence, notes
+    )
+
+
+def _on_tracks(labels: LabelSet, project: Project, progress: Progress) -> dict[int, list[Face]]:
+    """Labels with no tracks of their own join those of the faces that are there already."""
+    frames = with_tracks(labels, labels.skipped).frames
+    if labels.tracked or not (tracks := project.tracks):
+        return frames
+    there = project.frames(min(frames), max(frames) + 1, progress)
+    return adopt_tracks(frames, {frame.index: frame.faces for frame in there}, max(tracks) + 1)
+
+
+def export_labels(
+    project: Project,
+    format: str,
+    out: AnyPath,
+    *,
+    overwrite: bool = False,
+    track: int | None = None,
+    start_frame: int | None = None,
+    progress: Progress = silent,
+) -> Written:
+    """Write a project's ground truth. With `overwrite`, replaced files are kept as `NAME.bak`."""
+    entry, out = format_named(format), Path(out)
+    _keep_off(project, out)
+    labels = LabelSet(tracked=True)
+    guesses = unfinished = 0
+    for frame in project.frames(progress=progress):
+        truth = frame.truth()
+        if truth or not (frame.failed or frame.aside or frame.faces):
+            labels.faces[frame.index] = list(truth)
+        if not frame.aside:
+            guesses += sum(face.truth() != face for face in frame.faces)
+            unfinished += frame.failed
+    if not labels.faces:
+        raise FacetruthError("There is no ground truth to export yet: propose or draw faces first")
+    written = write_labels(
+        labels,
+        entry.name,
+        out,
+        project.media,
+        overwrite=overwrite,
+        track=track,
+        start_frame=start_frame,
+        progress=progress,
+    )
+    notes = [f"Guesses are not ground truth, and were left out: {guesses:,}."] if guesses else []
+    if unfinished:
+        noun = "Frames" if project.media.is_sequence else "Images"
+        notes.append(f"{noun} that still need a person, and may lack faces: {unfinished:,}.")
+    return written._replace(notes=notes + written.notes)
+
+
+def _keep_off(project: Project, out: Path) -> None:
+    """Neither the media nor what the project writes for itself may be exported over."""
+    target, folder = out.resolve(), project.folder.resolve()
+    own = target.is_relative_to(folder / "landmarks") or (
+        target.parent == folder and target.name.startswith(_OWN_FILES)
+    )
+    if own or (target == project.media.path.resolve() and target.is_file()):
+        raise FacetruthError(f"{out} belongs to the project; export to another place")
+
+
+def convert_labels(
+    path: AnyPath,
+    format: str,
+    out: AnyPath,
+    media: AnyPath | None = None,
+    *,
+    source_format: str | None = None,
+    start_frame: int | None = None,
+    classes: Collection[str] | None = None,
+    sequence: bool | None = None,
+    overwrite: bool = False,
+    track: int | None = None,
+    progress: Progress = silent,
+) -> Written:
+    """Write labels in another format, with no project. `media` gives names and sizes."""
+    path, entry = Path(path), format_named(format)
+    if media is None and path.is_dir() and (source_format or recognise(path)) == "yolo":
+        media = _yolo_images(path)
+    with ExitStack() as stack:
+        pictures = None
+        if media is not None:
+            from facetruth.media import open_media
+
+            pictures = stack.enter_context(open_media(media, sequence, progress))
+        labels = read_labels(
+            path, source_format, start_frame, classes=classes, media=pictures, progress=progress
+        )
+        if pictures is None:
+            labels = _with_area(labels)
+            if entry.sizes:
+                _measure_images_beside(labels)
+        else:
+            labels = _placed(labels, pictures)
+        written = write_labels(
+            labels, entry.name, out, pictures, overwrite=overwrite, track=track, progress=progress
+        )
+    return written._replace(notes=labels.skipped + written.notes)
+
+
+def _yolo_images(labels: Path) -> Path | None:
+    """Where YOLO's own layout has the images, if they are there."""
+    from facetruth.media import find_images
+
+    twin = Path(*("images" if part == "labels" else part for part in labels.resolve().parts))
+    return next((p for p in (labels, twin) if p.is_dir() and find_images(p)), None)
+
+
+def _measure_images_beside(labels: LabelSet) -> None:
+    """Without media, take sizes from images that lie where the label file says."""
+    from facetruth.media import image_size
+
+    folder = labels.path if labels.path.is_dir() else labels.path.parent
+    for name in labels.images.keys() - labels.sizes.keys():
+        with suppress(InputError, OSError, ValueError):
+            images = (folder / name, folder / f"{name}.jpg")
+            if image := next(filter(Path.is_file, images), None):
+                labels.sizes[name] = image_size(image)
+
+
+def _placed(labels: LabelSet, media: Pictures) -> LabelSet:
+    """On the media's frames, unless they were made on pictures of another size."""
+    labels = _with_area(line_up(labels, media, strict=True))
+    resized = []
+    for key, size in labels.sizes.items():
+        with suppress(InputError):
+            if isinstance(key, int) and key in labels.faces and (actual := media.size(key)) != size:
+                del labels.faces[key]
+                resized.append((key, size, actual))
+    if resized:
+        key, size, actual = resized[0]
+        name = media.names[key] if media.names else f"frame {key + 1}"
+        labels.skipped.append(
+            f"Skipped the labels of {plural(len(resized), 'picture')} made at another size "
+            f"or rotation: {name} is {actual[0]} × {actual[1]}, not {size[0]} × {size[1]}."
+        )
+    return labels
+
+
+def _has_area(face: Face) -> bool:
+    return bool(face.landmarks) or face.bounds.area > 0
+
+
+def _with_area(labels: LabelSet) -> LabelSet:
+    """Without the shapes of no width or height that some data sets have."""
+    kept = {key: list(filter(_has_area, faces)) for key, faces in labels.faces.items()}
+    solid = replace(labels, faces={k: f for k, f in kept.items() if f or not labels.faces[k]})
+    if flat := labels.count - solid.count:
+        solid.skipped.append(f"Skipped {plural(flat, 'shape')} with no width or height.")
+    return solid
