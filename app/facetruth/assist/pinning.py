@@ -13,7 +13,7 @@ from facetruth.labels.schemes import CFP30, IBUG68, Scheme, scheme_of
 from facetruth.vision.regression import Dots, Frame, dots, table
 
 _TABLES = {IBUG68: ["ibug68"], CFP30: ["cfp30-frontal", "cfp30-profile"]}
-_OWN_ERROR = 0.01
+_OWN_ERROR = 0.08
 """The share of a point's error that is taken to say nothing about the others."""
 
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from facetruth.labels import Box, Ellipse, Face, Image, Kind, Mark, Shape, machine_mark
+from facetruth.labels import Box, Ellipse, Face, Image, Kind, Landmarks, Mark, Shape, machine_mark
 from facetruth.labels.schemes import CFP30, IBUG68
 from facetruth.labels.schemes import scheme as named_scheme
 from facetruth.vision import skin
 from facetruth.vision.detection import Detection, Engine, roll
-from facetruth.vision.ellipses import inscribed, is_too_small, place_ellipse
+from facetruth.vision.ellipses import inscribed, is_too_small, place_ellipse, tilt_of
 from facetruth.vision.engines import open_engine
 from facetruth.vision.haar import HaarEyes
 from facetruth.vision.landmarks import place_landmarks
@@ -56,10 +56,9 @@ def _surest(face: Face) -> Shape:
 
 def _tilt(face: Face) -> float:
     shape = _surest(face)
-    if isinstance(shape, Ellipse) and max(shape.ra, shape.rb) > 1.15 * min(shape.ra, shape.rb):
-        across = shape.angle + math.pi / 2 * (shape.ra > shape.rb)
-        return math.remainder(across, math.pi)
-    if not isinstance(shape, Box | Ellipse) and shape.scheme == IBUG68:
+    if isinstance(shape, Ellipse):
+        return tilt_of(shape)
+    if isinstance(shape, Landmarks) and shape.scheme == IBUG68:
         return roll((shape.points[36], shape.points[45]))
     return 0.0
 
@@ -68,9 +67,7 @@ class Fitter:
     """An engine with the tables that turn its detections into shapes. One for each thread."""
 
     def __init__(self, engine: Engine | str = "auto") -> None:
-        if isinstance(engine, str):
-            engine = SkinEngine() if engine == "skin" else open_engine(engine)
-        self.engine = engine
+        self.engine = engine = open_engine(engine) if isinstance(engine, str) else engine
         self._mesh = engine.mesh if isinstance(engine, NeuralEngine) else None
         self._eyes: HaarEyes | None = None
 

@@ -1,10 +1,7 @@
 """Proposals for photographs that have nothing to do with one another."""
 
-import os
-import threading
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Sequence
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -12,6 +9,7 @@ import numpy as np
 from facetruth.assist.disagreement import doubted
 from facetruth.assist.propose import Proposal
 from facetruth.assist.refit import TRUSTED, Fitter, face_box
+from facetruth.assist.workers import fit_all
 from facetruth.errors import FacetruthError
 from facetruth.labels import Box, Face, Image, Kind, Landmarks
 from facetruth.labels.overlap import pair_up
@@ -19,8 +17,9 @@ from facetruth.labels.schemes import IBUG68, scheme_of
 from facetruth.labels.schemes import scheme as named_scheme
 from facetruth.media import Media
 from facetruth.vision.closeups import moved_to
-from facetruth.vision.detection import Detection, distinct
+from facetruth.vision.detection import Detection, Engine, distinct, roll
 from facetruth.vision.landmarks import can_propose
+from facetruth.vision.neural import NeuralEngine
 from facetruth.vision.regression import Frame
 from facetruth.vision.skin_engine import SkinEngine
 from facetruth.vision.views import View
@@ -28,7 +27,8 @@ from facetruth.vision.views import View
 NO_LABEL = "face with no label"
 _LEAST = 0.2
 """The score from which a face is worth a person's glance."""
-_MOST_JOBS = 32
+_SMALLEST_FOR_POINTS = 40
+"""Landmarks mean little on a smaller face, and leaving those out halves the search."""
 
 
 def propose_stills(
@@ -41,7 +41,7 @@ def propose_stills(
     faces: int | None = None,
     jobs: int | None = None,
     known: Callable[[int], Sequence[Face]] | None = None,
-) -> Iterator[Proposal]:
+) -> Generator[Proposal, None, None]:
     """Yield a proposal for each index, in order, working on `jobs` images at once.
 
     `known` gives people's labels on an image, and is called on the caller's thread.
@@ -49,33 +49,17 @@ def propose_stills(
     """
     if kind is Kind.LANDMARKS:
         named_scheme(scheme)
-    spare = [Fitter(engine)]  # opened here, so that a download or an error happens only once
-    own = threading.local()
 
-    def work(index: int, labels: Sequence[Face]) -> Proposal:
-        if not hasattr(own, "fitter"):
-            try:
-                own.fitter = spare.pop()
-            except IndexError:
-                own.fitter = Fitter(engine)
+    def work(fitter: Fitter, item: tuple[int, Sequence[Face]]) -> Proposal:
+        index, labels = item
         try:
             image = media[index]
         except FacetruthError:
             return Proposal(index, (), unreadable=True)
-        return Proposal(index, propose_image(image, own.fitter, kind, scheme, faces, labels))
+        return Proposal(index, propose_image(image, fitter, kind, scheme, faces, labels))
 
-    jobs = min(jobs or os.cpu_count() or 1, _MOST_JOBS)
-    pool = ThreadPoolExecutor(jobs, "stills")
-    waiting: deque[Future[Proposal]] = deque()
-    try:
-        for index in indexes:
-            waiting.append(pool.submit(work, index, known(index) if known else ()))
-            if len(waiting) >= 4 * jobs:
-                yield waiting.popleft().result()
-        while waiting:
-            yield waiting.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    items = ((index, known(index) if known else ()) for index in indexes)
+    return fit_all(work, items, engine, jobs)
 
 
 def propose_image(
@@ -91,7 +75,7 @@ def propose_image(
     A labelled face comes back under its own number, with the machine's version of each of its
     shapes; the doubt of those is the doubt that they cast on the label.
     """
-    found = _find(image, fitter)
+    found = _find(image, fitter.engine, kind)
     pairs = dict(pair_up(list(map(face_box, labels)), [one.box for one in found], 0.25))
     result = []
     for number, label in enumerate(labels):
@@ -117,25 +101,40 @@ def propose_image(
     return tuple(sorted(result, key=lambda face: face.track))
 
 
-def _find(image: Image, fitter: Fitter) -> list[Detection]:
+def _find(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
     """Trusted faces before guesses, and the large, sure and central ones first."""
-    height, width = image.shape[:2]
-    found = fitter.engine.detect(image, _LEAST)
-    if not any(one.score > 0.9 for one in found) and not isinstance(fitter.engine, SkinEngine):
+    picture = Box(0, 0, image.shape[1], image.shape[0])
+    found: list[Detection] = []
+    if kind is Kind.LANDMARKS and isinstance(engine, NeuralEngine):
+        raw, box_of = engine.detector.detect(image, _SMALLEST_FOR_POINTS), engine.detector.face_box
+        rough = (replace(one, box=box_of(one), tilt=roll(one.eyes)) for one in raw)
+        found = distinct(_confirmed(image, engine, rough))
+    if not _any_plain(found):
+        found = distinct([*found, *engine.detect(image, _LEAST)])
+    if not _any_plain(found) and not isinstance(engine, SkinEngine):
         # Detectors miss a face that fills the picture, so look again from further off.
-        view = View.about(Box(0, 0, width, height), 1.8, 160)
+        view = View.about(picture, 1.8, 160)
         frame = Frame(complex(*view.point((0, 0))), view.scale)
-        rough = (moved_to(one, frame) for one in fitter.engine.candidates(view.cut(image)))
-        large = (one for one in rough if one.box.height > 0.4 * min(width, height))
-        checked = (fitter.engine.check(image, one) for one in large)
-        found = distinct([*found, *(one for one in checked if one and one.score >= _LEAST)])
+        rough = (moved_to(one, frame) for one in engine.candidates(view.cut(image)))
+        large = (one for one in rough if one.box.height > 0.4 * min(picture[2:]))
+        found = distinct([*found, *_confirmed(image, engine, large)])
 
     def prominence(one: Detection) -> tuple[bool, float]:
         x, y = one.box.centre
-        aside = np.hypot(x / width - 0.5, y / height - 0.45)
-        return one.score >= TRUSTED, float(one.score * one.box.height * (1 - aside))
+        aside = np.hypot(x / picture.width - 0.5, y / picture.height - 0.45)
+        size = one.box.overlap(picture) ** 0.5 * (0.6 if one.mesh is None else 1)
+        return one.score >= TRUSTED, float(one.score * size * (1 - aside))
 
     return sorted(found, key=prominence, reverse=True)
+
+
+def _confirmed(image: Image, engine: Engine, rough: Iterable[Detection]) -> list[Detection]:
+    checked = (engine.check(image, one) for one in rough)
+    return [one for one in checked if one and one.score >= _LEAST]
+
+
+def _any_plain(found: list[Detection]) -> bool:
+    return any(one.score > 0.9 for one in found)
 
 
 def _checked(

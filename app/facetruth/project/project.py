@@ -12,7 +12,7 @@ import numpy as np
 
 from facetruth.errors import FacetruthError, InputError
 from facetruth.files import AnyPath
-from facetruth.labels import Box, Face, Kind
+from facetruth.labels import Box, Face, Kind, Mark, Shape
 from facetruth.media import Media, open_media
 from facetruth.project import importing, location, queue
 from facetruth.project.autosave import Autosave
@@ -194,10 +194,17 @@ class Project(Editor):
 
     def follow(self, track: int, progress: Progress = silent) -> None:
         """Track a face again from its corrections, in both directions."""
-        from facetruth.project import following
+        from facetruth.project import fitting, following
 
         if self.media.is_sequence:
             following.follow(self, track, progress)
+            fitting.carry(self, track, progress)
+
+    def fit(self, index: int, track: int, kind: Kind | str) -> Mark[Shape]:
+        """Have the machine fit a shape to a face that has any other. One step of the history."""
+        from facetruth.project import fitting
+
+        return fitting.fit(self, self._index(index), track, Kind(kind))
 
     def import_faces(
         self,

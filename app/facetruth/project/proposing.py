@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import closing
+from functools import reduce
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
@@ -158,6 +159,12 @@ def _propose_sequence(project: "Project", engine: Engine, again: bool, progress:
         Recorder(project, Kind.BOX, run).record(proposals, start, progress)
 
 
+def _peoples(face: Face) -> Face:
+    """A face with only the shapes that people gave it."""
+    marks = (mark for mark in face.marks if mark.state.by_person)
+    return reduce(Face.with_mark, marks, Face(face.track))
+
+
 def propose(
     project: "Project",
     shape: str | None,
@@ -172,26 +179,33 @@ def propose(
         raise FacetruthError(f"There is no shape {shape!r}; choose from {', '.join(Kind)}")
     kind = Kind(shape or project.shape)
     engine_name = engine_name or str(project.recall("engine wanted", "auto"))
-    engine = open_engine("auto" if engine_name == "skin" else engine_name, progress)
+    engine = open_engine(engine_name, progress)
     if faces is not None:
         project.expected_faces = faces
     project.remember("scheme", schemes.scheme(scheme or project.scheme).name)
     project.remember("shape", kind)
     project.remember("engine wanted", engine_name)
-    project.remember("engine", "Skin" if engine_name == "skin" else engine.name)
+    project.remember("engine", engine.name)
     project.engine_notice = engine.notice
+    settings: dict[str, Any] = {"engine": project.engine, "faces": project.expected_faces}
+    settings["scheme"] = project.scheme
     if project.media.is_sequence:
         _propose_sequence(project, engine, again, progress)
+        if kind is not Kind.BOX:
+            from facetruth.project import fitting
+
+            settings["boxes"] = project.recall("runs")[Kind.BOX]["run"]
+            run = start_run(project, kind, settings, again)
+            fitting.propose_shapes(project, kind, engine_name, jobs, run, progress)
         return
     from facetruth.assist.stills import propose_stills
 
-    settings = {"engine": project.engine, "faces": project.expected_faces, "scheme": project.scheme}
     run = start_run(project, kind, settings, again)
     seen = project.store.seen_in(SUBJECTS[kind], run)
     todo = [index for index in range(len(project)) if seen.get(index, True)]  # or unreadable
 
     def known(index: int) -> list[Face]:
-        return [f for f in project.faces(index) if any(m.state.by_person for m in f.marks)]
+        return [face for face in map(_peoples, project.faces(index)) if face.marks]
 
     found = propose_stills(
         project.media,

@@ -11,6 +11,7 @@ import numpy as np
 
 from facetruth.labels import Box, Image
 from facetruth.vision.detection import Detection
+from facetruth.vision.haar import grey
 from facetruth.vision.mesh import Mesh
 from facetruth.vision.regression import Dots, Frame, dots, rows
 from facetruth.vision.views import shrink
@@ -42,6 +43,10 @@ class Closeup(NamedTuple):
             part = shrink(part[: height * step, : width * step], width, height)
         frame = Frame(complex(left, top), step)
         return Closeup(np.ascontiguousarray(part), moved_to(face, frame.inverse), frame)
+
+    @property
+    def grey(self) -> Image:
+        return grey(self.image)
 
     def mirrored(self, mesh: Mesh | None) -> Closeup:
         """The mirror image. The mesh's points have sides, so it is fitted afresh."""

@@ -62,6 +62,13 @@ def is_too_small(ellipse: Ellipse) -> bool:
     return 2 * min(ellipse.ra, ellipse.rb) < SMALLEST_FACE
 
 
+def tilt_of(ellipse: Ellipse) -> float:
+    """How far a face's ellipse leans from upright, clockwise; 0 if it is too round to tell."""
+    if max(ellipse.ra, ellipse.rb) < 1.15 * min(ellipse.ra, ellipse.rb):
+        return 0.0
+    return math.remainder(ellipse.angle + math.pi / 2 * (ellipse.ra > ellipse.rb), math.pi)
+
+
 def inscribed(box: Box) -> Ellipse:
     return Ellipse(*box.centre, box.height / 2, box.width / 2, math.pi / 2)
 

@@ -83,7 +83,7 @@ def _ibug68(closeup: Closeup, yaw: float, mesh: Mesh | None) -> Placed:
         return Placed(shape, _GUESS, "the face mesh does not fit this face")
     if abs(yaw) >= PROFILE + 10:
         return Placed(shape, 0.55, "half of the points are hidden in a profile")
-    return _judged(shape, direct, mirrored, 0.05)
+    return _judged(shape, direct, mirrored, 0.028)
 
 
 def _cfp30(closeup: Closeup, yaw: float, mesh: Mesh | None) -> Placed:
@@ -92,7 +92,7 @@ def _cfp30(closeup: Closeup, yaw: float, mesh: Mesh | None) -> Placed:
         closeup = closeup.mirrored(mesh)
     model = shape_model("cfp30-profile" if abs(yaw) >= _SIDE_ON else "cfp30-frontal")
     shape = model.fit(closeup)
-    again = closeup.to_picture(model.fine(closeup.image, closeup.from_picture(shape)))
+    again = closeup.to_picture(model.fine(closeup.grey, closeup.from_picture(shape)))
     return _judged((shape + again) / 2, shape, again, 0.03)
 
 

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from facetruth.labels import Floats, Image, Pose
+from facetruth.vision.closeups import Closeup
 from facetruth.vision.detection import Detection
 from facetruth.vision.regression import Linear, Sampling, Singles, table
 from facetruth.vision.shape_model import box_frame
@@ -25,15 +26,15 @@ def mesh_yaw(mesh: Floats) -> float:
     return math.copysign(np.interp(abs(turn), _MESH_YAWS, _YAWS), turn)
 
 
-def yaw_features(image: Image, face: Detection) -> Singles:
-    return _SAMPLING.describe(image, box_frame(face), _GRID)
+def yaw_features(closeup: Closeup) -> Singles:
+    return _SAMPLING.describe(closeup.grey, box_frame(closeup.face), _GRID)
 
 
 def yaw_of(image: Image, face: Detection) -> float:
     """Degrees, positive toward the picture's right; from the pixels where there is no mesh."""
     if face.mesh is not None:
         return mesh_yaw(face.mesh)
-    return float(np.clip(_from_pixels()(yaw_features(image, face))[0], -90, 90))
+    return float(np.clip(_from_pixels()(yaw_features(Closeup.of(image, face)))[0], -90, 90))
 
 
 def pose_of(yaw: float) -> Pose:

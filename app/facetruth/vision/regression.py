@@ -24,7 +24,7 @@ Singles: TypeAlias = NDArray[np.float32]
 Table: TypeAlias = Mapping[str, NDArray[Any]]
 
 _DIRECTIONS = np.exp(2j * np.pi * np.arange(8) / 8)
-_PROJECTIONS = np.array([_DIRECTIONS.real, _DIRECTIONS.imag, [-0.5] * 8], np.float32)
+_PROJECTIONS = np.array([_DIRECTIONS.real, _DIRECTIONS.imag, [-0.5] * 8], np.float32).T.copy()
 """From (dx, dy, magnitude) to eight channels, each positive within 60° of its direction."""
 _VIEW_SIDE = 1.5
 _FLAT = 1.0
@@ -37,7 +37,7 @@ def dots(points: Floats) -> Dots:
 
 
 def rows(shape: Dots) -> Floats:
-    return np.stack([shape.real, shape.imag], axis=-1)
+    return shape[..., None].astype(np.complex128).view(np.float64)
 
 
 class Frame(NamedTuple):
@@ -49,11 +49,11 @@ class Frame(NamedTuple):
     @staticmethod
     def fitting(model: Dots, shape: Dots) -> Frame:
         """The frame that lays `model` best over `shape`."""
-        middle = model.mean()
+        middle = model.sum() / len(model)
         centred = model - middle
         unit = complex(np.vdot(centred, shape) / np.vdot(centred, centred))
         unit = unit if abs(unit) > 1e-6 else 1e-6
-        return Frame(complex(shape.mean() - unit * middle), unit)
+        return Frame(complex(shape.sum() / len(shape) - unit * middle), unit)
 
     @property
     def inverse(self) -> Frame:
@@ -97,26 +97,25 @@ class Sampling(NamedTuple):
     grid: int
     stride: int = 1
 
-    def describe(self, image: Image, frame: Frame, shape: Dots) -> Singles:
+    def describe(self, grey: Image, frame: Frame, shape: Dots) -> Singles:
         """Histograms of gradients about the points of `shape`, given in `frame`; then `shape`."""
         side, angle = cmath.polar(frame.unit * _VIEW_SIDE)
-        view = View(frame.origin.real, frame.origin.imag, side, self.size, angle)
-        grey = cv2.cvtColor(view.cut(image), cv2.COLOR_RGB2GRAY)
-        dx, dy = (
-            cv2.Sobel(grey, cv2.CV_32F, 1, 0, ksize=1),
-            cv2.Sobel(grey, cv2.CV_32F, 0, 1, ksize=1),
-        )
-        slopes = np.array([dx, dy, cv2.magnitude(dx, dy)], np.float32).reshape(3, -1)
-        self._blank_outside(slopes, image, frame)
-        channels: NDArray[Any] = slopes.T @ _PROJECTIONS
-        channels = cv2.threshold(channels.reshape(self.size, -1), 0, 0, cv2.THRESH_TOZERO)[1]
-        half = self.size // 2
-        channels = cv2.resize(channels.reshape(self.size, self.size, 8), (half, half))
-        channels = cv2.GaussianBlur(channels, (0, 0), self.cell / 5)
-        steps = (np.arange(self.grid) - (self.grid - 1) / 2) * self.cell / 2
-        places = shape[:: self.stride, None] * (half / _VIEW_SIDE) + (half - 1) / 2 * (1 + 1j)
-        places = places + (steps + 1j * steps[:, None]).ravel()
-        cells = _sampled(channels, places).reshape(len(places), -1)
+        pixels = View(frame.origin.real, frame.origin.imag, side, self.size, angle).cut(grey)
+        slopes = np.empty((3, self.size, self.size), np.float32)
+        cv2.Sobel(pixels, cv2.CV_32F, 1, 0, slopes[0], 1)
+        cv2.Sobel(pixels, cv2.CV_32F, 0, 1, slopes[1], 1)
+        cv2.magnitude(slopes[0], slopes[1], slopes[2])
+        self._blank_outside(slopes, grey, frame)
+        # The channels lie one under another as a single picture, which OpenCV does fastest.
+        half, count = self.size // 2, len(_PROJECTIONS)
+        planes: NDArray[Any] = (_PROJECTIONS @ slopes.reshape(3, -1)).reshape(-1, self.size)
+        cv2.threshold(planes, 0, 0, cv2.THRESH_TOZERO, planes)
+        planes = cv2.GaussianBlur(cv2.resize(planes, (half, count * half)), (5, 5), self.cell / 5)
+        places = shape[:: self.stride, None] * (half / _VIEW_SIDE) + _grid(self)
+        x, y = np.array([places.real, places.imag], np.float32).clip(0, half - 1)
+        x, y = np.tile(x, count), np.tile(y, count)
+        y += np.arange(count, dtype=np.float32).repeat(self.grid**2) * half
+        cells = np.asarray(cv2.remap(planes, x, y, cv2.INTER_LINEAR), np.float32)
         cells /= cells.sum(axis=1, keepdims=True) + _FLAT * self.grid**2
         return np.concatenate([np.sqrt(cells).ravel(), rows(shape).ravel() * 4], dtype=np.float32)
 
@@ -135,21 +134,15 @@ class Sampling(NamedTuple):
             corners = dots(np.array([(left, top), (right, top), (right, bottom), (left, bottom)]))
             polygon = rows(frame.to_model(corners) * self.size / _VIEW_SIDE) + self.size / 2
             cv2.fillConvexPoly(inside, polygon.astype(np.int32), (1,))
-        slopes *= inside.ravel()
+        slopes *= inside.astype(np.float32)
 
 
-def _sampled(channels: NDArray[Any], places: Dots) -> Singles:
-    """Bilinear samples. OpenCV's `remap` takes at most four channels."""
-    size = len(channels)
-    x, y = (
-        np.clip(v.ravel(), 0, size - 1.001).astype(np.float32) for v in (places.real, places.imag)
-    )
-    column, row = np.floor(x), np.floor(y)
-    u, v = x - column, y - row
-    weights = np.stack([(1 - u) * (1 - v), u * (1 - v), (1 - u) * v, u * v], axis=1)
-    corners = (row * size + column).astype(np.intp)[:, None] + (0, 1, size, size + 1)
-    samples: Singles = weights[:, None] @ channels.reshape(size * size, -1).take(corners, axis=0)
-    return samples
+@cache
+def _grid(sampling: Sampling) -> Dots:
+    """The cells about the middle of the view at half its size."""
+    steps = (np.arange(sampling.grid) - (sampling.grid - 1) / 2) * sampling.cell / 2
+    steps += (sampling.size // 2 - 1) / 2
+    return np.array([complex(x, y) for y in steps for x in steps])
 
 
 class Cascade(NamedTuple):
@@ -164,9 +157,9 @@ class Cascade(NamedTuple):
         stages = ((Sampling(*row), Linear.of(arrays, f"{key}.{n}")) for n, row in samplings)
         return Cascade(arrays["mean"], tuple(stages))
 
-    def __call__(self, image: Image, shape: Dots) -> Dots:
+    def __call__(self, grey: Image, shape: Dots) -> Dots:
         for sampling, step in self.stages:
             frame = Frame.fitting(self.mean, shape)
-            features = sampling.describe(image, frame, frame.to_model(shape))
+            features = sampling.describe(grey, frame, frame.to_model(shape))
             shape = shape + frame.unit * dots(step(features).reshape(-1, 2))
         return shape

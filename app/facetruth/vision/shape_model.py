@@ -56,10 +56,10 @@ class ShapeModel:
 
     def fit(self, closeup: Closeup) -> Dots:
         """The points in the picture, refined on its pixels."""
-        shape = self.start(closeup.face)
+        shape, grey = self.start(closeup.face), closeup.grey
         if closeup.face.mesh is None:
-            shape = self.coarse(closeup.image, shape)
-        return closeup.to_picture(self.fine(closeup.image, shape))
+            shape = self.coarse(grey, shape)
+        return closeup.to_picture(self.fine(grey, shape))
 
 
 @cache
