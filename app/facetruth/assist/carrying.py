@@ -25,9 +25,9 @@ _BLIND_FRAMES = 12
 
 
 class Seen(NamedTuple):
-    """The track's box on a frame, and the shape that the machine fits there."""
+    """The track's box on the frame of index `at`, and the shape that the machine fits there."""
 
-    index: int
+    at: int
     box: Box
     fitted: Mark[Shape]
 
@@ -39,8 +39,8 @@ class Correction(NamedTuple):
 
 def carried(seen: Seen, corrections: Sequence[Correction]) -> Mark[Shape]:
     """The shape on a frame, given the nearest correction on one side or on each."""
-    nearest = min(corrections, key=lambda one: abs(one.seen.index - seen.index))
-    distances = np.array([abs(one.seen.index - seen.index) for one in corrections])
+    nearest = min(corrections, key=lambda one: abs(one.seen.at - seen.at))
+    distances = np.array([abs(one.seen.at - seen.at) for one in corrections])
     shares = distances[::-1] / distances.sum()
     points = sum(
         share * _carried(seen, one) for share, one in zip(shares, corrections, strict=True)
@@ -48,7 +48,7 @@ def carried(seen: Seen, corrections: Sequence[Correction]) -> Mark[Shape]:
     doubt, reason = seen.fitted.doubt, seen.fitted.reason
     if doubt >= GUESS_DOUBT:
         doubt = min(GUESS_DOUBT * (0.4 + 0.6 * distances.min() / _BLIND_FRAMES), doubt)
-        reason = f"carried on the box from frame {nearest.seen.index + 1}"
+        reason = f"carried on the box from frame {nearest.seen.at + 1}"
     shape = _shape(np.asarray(points), nearest.shape, seen.fitted.shape, distances.min())
     return machine_mark(shape, float(doubt), reason, seen.fitted.score, seen.fitted.author)
 
@@ -63,7 +63,7 @@ def _carried(seen: Seen, correction: Correction) -> Dots:
     change = wanted - there
     size = max(float(np.ptp(rows(wanted), axis=0).max()), 1.0)
     slip = correction.seen.fitted.doubt >= GUESS_DOUBT or np.abs(change).mean() > _GROSS * size
-    distance = abs(seen.index - correction.seen.index)
+    distance = abs(seen.at - correction.seen.at)
     unit = Frame.fitting(there, here).unit if np.ptp(there.real) + np.ptp(there.imag) else 1
     if not slip:
         return here + np.interp(distance, *_LASTING) * unit * change

@@ -41,7 +41,8 @@ def _pull(start: Landmarks, point: int) -> Floats:
     else:
         with_pins = _by_distance(scheme, shape, pins)
     among = with_pins[pins].reshape(2 * len(pins), -1)
-    among = among + _OWN_ERROR * np.diag(among.diagonal())
+    variances = among.diagonal().reshape(-1, 2).mean(axis=1)
+    among = among + np.diag(_OWN_ERROR * variances.repeat(2))
     weights = np.linalg.solve(among, np.eye(len(among), 2))
     pull: Floats = with_pins.reshape(scheme.size, 2, -1) @ weights
     return pull

@@ -1,5 +1,7 @@
 """Ellipses and landmarks on faces that the project already has, and carrying them along tracks."""
 
+from __future__ import annotations
+
 import time
 from bisect import bisect
 from collections.abc import Iterator
@@ -28,7 +30,7 @@ _SAME_PLACE = 0.5
 """The IoU from which a shape and a box are on the same face."""
 
 
-def fit(project: "Project", index: int, track: int, kind: Kind) -> Mark[Shape]:
+def fit(project: Project, index: int, track: int, kind: Kind) -> Mark[Shape]:
     """Fit a shape to one face, as a step of the history. It stays the machine's until accepted."""
     face = project.frame(index).face(track)
     if face is None:
@@ -43,11 +45,11 @@ def fit(project: "Project", index: int, track: int, kind: Kind) -> Mark[Shape]:
     return fitted.marks[0]
 
 
-def _fitter(project: "Project") -> Fitter:
+def _fitter(project: Project) -> Fitter:
     return Fitter(str(project.recall("engine wanted", "auto")))
 
 
-def _scheme(project: "Project", face: Face) -> str:
+def _scheme(project: Project, face: Face) -> str:
     return face.landmarks.shape.scheme if face.landmarks else project.scheme
 
 
@@ -74,7 +76,7 @@ def _no_surer(mark: Mark[Shape], basis: Face) -> Mark[Shape]:
 
 
 def propose_shapes(
-    project: "Project", kind: Kind, engine: str, jobs: int | None, run: int, progress: Progress
+    project: Project, kind: Kind, engine: str, jobs: int | None, run: int, progress: Progress
 ) -> None:
     """Give every face of a sequence a shape, on the frames that `run` has not yet been through."""
     seen, scheme = project.store.seen_in(SUBJECTS[kind], run), project.scheme
@@ -119,7 +121,7 @@ def _readable(media: Media, index: int) -> Image | None:
         return None
 
 
-def _store(project: "Project", kind: Kind, run: int, batch: list[Proposal]) -> None:
+def _store(project: Project, kind: Kind, run: int, batch: list[Proposal]) -> None:
     store, indexes = project.store, [proposal.index for proposal in batch]
     with store.transaction():
         earlier = store.rows(indexes)
@@ -136,7 +138,7 @@ def _store(project: "Project", kind: Kind, run: int, batch: list[Proposal]) -> N
     project.announce(Change(range(min(indexes), max(indexes) + 1)))
 
 
-def box_anchors(project: "Project", track: int) -> dict[int, Mark[Shape]]:
+def box_anchors(project: Project, track: int) -> dict[int, Mark[Shape]]:
     """A track's box anchors, and boxes for the drawn shapes that its own box does not explain."""
     anchors = project.anchors(track)
     for kind in RIDING:
@@ -148,12 +150,12 @@ def box_anchors(project: "Project", track: int) -> dict[int, Mark[Shape]]:
     return dict(sorted(anchors.items()))
 
 
-def _corrections(project: "Project", track: int, kind: Kind) -> dict[int, Mark[Shape]]:
+def _corrections(project: Project, track: int, kind: Kind) -> dict[int, Mark[Shape]]:
     return {i: mark for i, mark in project.anchors(track, kind).items() if mark.state.by_person}
 
 
 def _rows(
-    project: "Project", track: int, kind: Kind, indexes: list[int], layer: Layer
+    project: Project, track: int, kind: Kind, indexes: list[int], layer: Layer
 ) -> dict[int, Row]:
     """A track's shapes in one layer, by index, whether or not they are the ones shown."""
     links = project.rules.links
@@ -165,7 +167,7 @@ def _rows(
     }
 
 
-def carry(project: "Project", track: int, progress: Progress) -> None:
+def carry(project: Project, track: int, progress: Progress) -> None:
     """Bring a track's ellipses and landmarks into line with its boxes and corrections."""
     revision = project.revision(track)
     for kind in RIDING:
@@ -181,7 +183,7 @@ class _Carrier:
 
     def __init__(
         self,
-        project: "Project",
+        project: Project,
         media: Media,
         track: int,
         kind: Kind,
@@ -222,7 +224,7 @@ class _Carrier:
         place = bisect(self._indexes, index)
         near = (i for i in self._indexes[max(place - 1, 0) : place + 1] if abs(i - index) < REACH)
         corrections = list(filter(None, map(self._correction, near)))
-        corrections.sort(key=lambda one: abs(one.seen.index - index))
+        corrections.sort(key=lambda one: abs(one.seen.at - index))
         schemes = [_scheme_of(one.shape) for one in corrections] or [self._project.scheme]
         corrections = [one for one in corrections if _scheme_of(one.shape) == schemes[0]]
         if not (corrections or self._swept):

@@ -13,9 +13,9 @@ from facetruth.labels import Box, Face, Kind, schemes
 from facetruth.labels.overlap import pair_up
 from facetruth.project import following
 from facetruth.project.editor import SAME_FACE_IOU
-from facetruth.project.ledger import Change
+from facetruth.project.ledger import CHUNK, Change
 from facetruth.project.links import REMOVED
-from facetruth.project.rows import ATTRIBUTES, BOX, NONE, SUBJECTS, Layer, Row, face_rows
+from facetruth.project.rows import ATTRIBUTES, BOX, LABELLED, NONE, SUBJECTS, Layer, Row, face_rows
 from facetruth.tasks import Progress
 from facetruth.vision.engines import Engine, open_engine
 
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 _STORE_EVERY_SECONDS = 0.15
 _RESUME_OVERLAP = 15
+_CHECKED = "labels checked up to edit"
 _DECODE_CACHE_BYTES = 32 << 20
 
 
@@ -159,6 +160,13 @@ def _propose_sequence(project: "Project", engine: Engine, again: bool, progress:
         Recorder(project, Kind.BOX, run).record(proposals, start, progress)
 
 
+def _imported_since(project: "Project", edit: int) -> Iterator[int]:
+    """The images whose labels are newer than an edit, and so have not been checked."""
+    for start in range(0, len(project) if project.store.head > edit else 0, CHUNK):
+        rows = project.store.rows(range(len(project))[start : start + CHUNK])
+        yield from (row.frame for row in rows if row.subject == LABELLED and row.edit > edit)
+
+
 def _peoples(face: Face) -> Face:
     """A face with only the shapes that people gave it."""
     marks = (mark for mark in face.marks if mark.state.by_person)
@@ -202,6 +210,8 @@ def propose(
 
     run = start_run(project, kind, settings, again)
     seen = project.store.seen_in(SUBJECTS[kind], run)
+    head = project.store.head
+    seen |= dict.fromkeys(_imported_since(project, project.recall(_CHECKED, 0)), True)
     todo = [index for index in range(len(project)) if seen.get(index, True)]  # or unreadable
 
     def known(index: int) -> list[Face]:
@@ -219,3 +229,4 @@ def propose(
     )
     with closing(found):
         Recorder(project, kind, run).record(found, len(project) - len(todo), progress)
+    project.remember(_CHECKED, head)

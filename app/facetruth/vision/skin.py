@@ -12,10 +12,8 @@ from typing import NamedTuple, TypeAlias
 
 import cv2
 import numpy as np
+import skimage  # loads its parts, which are slow to import, only when they are used
 from numpy.typing import NDArray
-from skimage.color import rgb2hsv
-from skimage.measure import label, moments_central
-from skimage.segmentation import flood
 
 from facetruth.labels import Box, Ellipse, Floats, Image, Point
 from facetruth.vision.ellipses import SMALLEST_FACE, ellipse_iou, from_spread
@@ -158,7 +156,7 @@ class _View(NamedTuple):
             return None
         scale = min(1.0, pixels / max(height, width))
         size = max(round(width * scale), 1), max(round(height * scale), 1)
-        hsv = rgb2hsv(cv2.resize(crop, size, interpolation=cv2.INTER_AREA))
+        hsv = skimage.color.rgb2hsv(cv2.resize(crop, size, interpolation=cv2.INTER_AREA))
         turn = 2 * np.pi * hsv[..., 0]
         colours = np.stack([np.cos(turn), np.sin(turn)], axis=2) * hsv[..., 1:2]
         return _View(window, hsv, colours)
@@ -207,7 +205,9 @@ class _View(NamedTuple):
             return None
         rows, columns = np.nonzero(mask)
         row, column = float(rows.mean()), float(columns.mean())
-        moments = moments_central(mask.astype(np.uint8), (row, column), order=2) / len(rows)
+        moments = skimage.measure.moments_central(
+            mask.astype(np.uint8), (row, column), order=2
+        ) / len(rows)
         covariance = np.array([[moments[0, 2], moments[1, 1]], [moments[1, 1], moments[2, 0]]])
         spread = 4 * (covariance + np.eye(2) / 12) * np.outer(self.steps, self.steps)
         ellipse = from_spread(self.point(column, row), spread)
@@ -253,7 +253,7 @@ def _filled(mask: Mask) -> Mask:
     """Close cracks, then fill whatever a flood from outside cannot reach."""
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
     closed = cv2.morphologyEx(np.pad(mask, 3).astype(np.uint8), cv2.MORPH_CLOSE, disc)
-    outside: Mask = flood(closed, (0, 0), connectivity=1)
+    outside: Mask = skimage.segmentation.flood(closed, (0, 0), connectivity=1)
     return ~outside[3:-3, 3:-3]
 
 
@@ -265,7 +265,7 @@ def _depth(mask: Mask) -> NDArray[np.float32]:
 
 def _rounded(mask: Mask, seed: Mask) -> Mask | None:
     """The seed's region without what a large disc cannot enter: ears, a neck, a hand."""
-    labels = label(mask, connectivity=1)
+    labels = skimage.measure.label(mask, connectivity=1)
     votes = np.bincount(labels[seed], minlength=2)[1:]
     if not votes.any():
         return None
@@ -273,7 +273,7 @@ def _rounded(mask: Mask, seed: Mask) -> Mask | None:
     depth = _depth(np.pad(region, 1))[1:-1, 1:-1]
     near = _depth(~seed) <= depth
     radius = _OPENING * depth[near].max()
-    cores = label(depth >= radius)
+    cores = skimage.measure.label(depth >= radius)
     core = cores == cores.flat[np.argmax(depth * near)]
     rounded: Mask = region & (_depth(~core) <= radius + 1)
     return rounded if rounded.sum() >= 16 else None
