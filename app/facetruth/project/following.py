@@ -1,32 +1,211 @@
-"""Carrying a track's corrections to the frames between them."""
+"""Carrying a track's corrections to the frames between them.
 
-from collections.abc import Callable
-from itertools import pairwise
+Each span between two corrections is stamped, once followed, with what it was followed from. The
+stamps are stored with the results, so undo, a cancelled call and a reopened project all leave
+exactly the spans to do whose stamps don't fit.
+"""
+
+from __future__ import annotations
+
+import threading
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from itertools import count
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
-from facetruth.labels import GUESS_DOUBT, Box, machine_mark
-from facetruth.tasks import Progress
+import numpy as np
+
+from facetruth.assist import doubt
+from facetruth.assist.follow.follower import FORWARD, Batch, Corrections, Follower, Leg, Span
+from facetruth.assist.follow.lock import face_within
+from facetruth.assist.follow.sightings import Frame, Sightings
+from facetruth.assist.follow.style import Style
+from facetruth.errors import InputError
+from facetruth.labels import Box, Image, Kind, Mark, State, machine_mark
+from facetruth.media import Media
+from facetruth.project.rows import DRAWN
+from facetruth.tasks import Progress, silent
+from facetruth.vision.engines import Engine, open_engine
 
 if TYPE_CHECKING:
-    from facetruth.project import Project
+    from facetruth.project import Project, frames
+
+_WHAT = "Following"
+_FOLLOWED = ", followed"
+"""Ends the author's name on a followed box."""
+_STORED_AT_ONCE = 128
+_STYLE_EXAMPLES = 15
+_AHEAD = 32
 
 
-def styled(project: "Project") -> Callable[[Box], Box]:
-    """Turns a detector's box into the person's idea of one."""
-    return lambda box: box
+@dataclass
+class _Memory:
+    """What outlives a call: the engine, and the evidence of the frames seen so far."""
+
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    engine_name: tuple[str, str] | None = None
+    follower: Follower | None = None
 
 
-def follow(project: "Project", track: int, progress: Progress) -> None:
-    """Interpolate between corrections, as guesses, where the track has no box."""
-    revision = project.revision(track)
-    for (start, first), (stop, last) in pairwise(project.anchors(track).items()):
-        progress("Following", start, len(project))
-        marks = {}
-        for frame in project.frames(start + 1, stop):
-            if not frame.face(track):
-                share = (frame.index - start) / (stop - start)
-                ends = zip(first.shape.bounds, last.shape.bounds, strict=True)
-                box = Box(*(a + share * (b - a) for a, b in ends))
-                marks[frame.index] = machine_mark(box, GUESS_DOUBT, "between corrections")
-        if not project.derive(track, revision, marks):
-            return
+_memories: WeakKeyDictionary[Project, _Memory] = WeakKeyDictionary()
+
+
+def _open_engine(project: Project, progress: Progress) -> Engine:
+    wanted = str(project.recall("engine wanted", "auto"))
+    return open_engine("auto" if wanted == "skin" else wanted, progress)
+
+
+@contextmanager
+def _follower(project: Project, progress: Progress) -> Iterator[Follower]:
+    memory = _memories.setdefault(project, _Memory())
+    while not memory.lock.acquire(timeout=0.02):
+        progress(_WHAT, 0, 0)
+    try:
+        name = str(project.recall("engine wanted", "auto")), project.engine
+        if memory.follower is None or memory.engine_name != name:
+            memory.follower, memory.engine_name = Follower(_open_engine(project, progress)), name
+        yield memory.follower
+    finally:
+        memory.lock.release()
+
+
+def prepare(project: Project, progress: Progress = silent) -> None:
+    """Load the engine ahead of the first correction, which then shows its effect sooner."""
+    with _follower(project, progress):
+        pass
+
+
+def _read(media: Media, index: int) -> Image | None:
+    with suppress(InputError):  # a damaged frame is one on which the face is not seen
+        return media[index]
+    return None
+
+
+def styled(project: Project) -> Callable[[Box], Box]:
+    """Turns the engine's box into the person's idea of one, going by the last that they drew."""
+    tracks = range(1, project.recall("last track", 0) + 1)
+    rows = (r for t in tracks if project.corrected(t) for r in project.said_rows(t, Kind.BOX))
+    drawn = sorted((row for row in rows if row.state == DRAWN), key=lambda row: row.edit)
+    if not drawn:
+        return Style().apply
+    sightings, examples = Sightings(_open_engine(project, silent)), []
+    for row in drawn[-_STYLE_EXAMPLES:]:
+        image, box = _read(project.media, row.frame), row.shape().bounds
+        if image is not None and (face := face_within(sightings, Frame(row.frame, image), box)):
+            examples.append((face, box))
+    return Style.learn(examples).apply
+
+
+def _stamp(said: Corrections, span: Span) -> list[int]:
+    """Stands for the correction at each end, and for the frames marked not visible between."""
+    parts = *((end, said.boxes.get(end)) for end in span), said.hidden_within(*span)
+    return [zlib.crc32(repr(part).encode()) for part in parts]
+
+
+def follow(project: Project, track: int, progress: Progress) -> None:
+    """Follow the spans whose corrections have changed, from the newest correction outward."""
+    revision, prefix = project.revision(track), f"followed {track} after "
+    anchors = project.anchors(track)
+    boxes = {index: mark.shape.bounds for index, mark in anchors.items()}
+    said = Corrections(boxes, project.hidden(track), len(project))
+    stored = {int(key): stamp for key, stamp in project.store.facts(prefix).items()}
+    stamps = {span: _stamp(said, span) for span in said.spans}
+    todo = {span for span, stamp in stamps.items() if stored.get(span.before) != stamp}
+    if not todo or not (anchors or stored):
+        return
+    kept = {span.before for span in stamps.keys() - todo}
+    void: dict[str, object] = {
+        f"{prefix}{before}": [] for before in stored if stored[before] and before not in kept
+    }
+    if not project.derive(track, revision, {}, facts=void):
+        return
+
+    known = {part for stamp in stored.values() for part in stamp[:2]}
+
+    def urgency(leg: Leg) -> tuple[bool, int, bool]:
+        own = stamps[leg.span][leg.direction != FORWARD]
+        return own in known or anchors[leg.origin].state is not State.DRAWN, *_place(leg)
+
+    legs = sorted((leg for span in todo for leg in said.legs(span)), key=urgency)
+    for batch, author in _batches(project, said, legs, progress):
+        for marks in _changes(project, track, batch, author):
+            if not project.derive(track, revision, marks):
+                return
+        if span := batch.finished:
+            project.derive(track, revision, {}, facts={f"{prefix}{span.before}": stamps[span]})
+
+
+def _place(leg: Leg) -> tuple[int, bool]:
+    return leg.origin, leg.direction != FORWARD
+
+
+def _batches(
+    project: Project, said: Corrections, legs: list[Leg], progress: Progress
+) -> Iterator[tuple[Batch, str]]:
+    if not legs:  # the last correction was taken away
+        yield Batch(range(said.length), [], np.zeros((0, 4)), {}, said.spans[0]), ""
+        return
+    total, ticks = sum(leg.length(said) for leg in legs), count()
+    # The project's own reader is already at the corrected frame, where another would have to seek.
+    ahead = range(legs[0].origin, legs[0].origin + _AHEAD)
+
+    def tick() -> None:
+        progress(_WHAT, min(next(ticks), total), total)
+
+    with _follower(project, progress) as follower, project.media.clone() as media:
+        author = follower.sightings.engine.name + _FOLLOWED
+
+        def read(index: int) -> Image | None:
+            return _read(project.media if index in ahead else media, index)
+
+        for batch in follower.follow(said, legs, read, tick):
+            yield batch, author
+            ahead = range(0)
+            tick()
+    progress(_WHAT, total, total)
+
+
+def _changes(
+    project: Project, track: int, batch: Batch, author: str
+) -> Iterator[dict[int, Mark[Box] | None]]:
+    """The batch as marks, a few at a time, less those that are stored already."""
+    boxes = {i: Box(*box) for i, box in zip(batch.found, batch.boxes.tolist(), strict=True)}
+    for start in batch.frames[::_STORED_AT_ONCE]:
+        frames = list(project.frames(start, min(start + _STORED_AT_ONCE, batch.frames.stop)))
+        held = [frame for frame in frames if frame.index in boxes]
+        marks: dict[int, Mark[Box]] = {}
+        if held:
+            first = batch.found.index(held[0].index)
+            errors = {why: error[first : first + len(held)] for why, error in batch.errors.items()}
+            errors[doubt.OVERLAP] = np.array(
+                [doubt.crowding(boxes[frame.index], _rivals(frame, track)) for frame in held]
+            )
+            for frame, level, reason in zip(held, *doubt.weigh(errors), strict=True):
+                box = boxes[frame.index]
+                marks[frame.index] = machine_mark(box, level, reason, 1 - level, author)
+        changed = (f.index for f in frames if _differs(f, track, marks.get(f.index)))
+        yield {index: marks.get(index) for index in changed}
+
+
+def _rivals(frame: frames.Frame, track: int) -> Iterator[Box]:
+    """The other tracks' boxes. A proposal is none: on the same face, it gives way."""
+    for face in frame.faces:
+        mark = face.box
+        if face.track != track and mark and (mark.state.by_person or _is_followed(mark)):
+            yield mark.shape
+
+
+def _is_followed(mark: Mark[Box]) -> bool:
+    return mark.author.endswith(_FOLLOWED)
+
+
+def _differs(frame: frames.Frame, track: int, new: Mark[Box] | None) -> bool:
+    face = frame.face(track)
+    old = face.box if face else None
+    if old is None or not _is_followed(old):
+        return new is not None or any(track in tracks for tracks in frame.covered.values())
+    alike = new and new.state is old.state and abs(new.doubt - old.doubt) < 0.03
+    return not (new and alike and new.shape.iou(old.shape) > 0.985)

@@ -1,0 +1,51 @@
+"""How much to doubt a followed box, and why.
+
+Each cause for doubt suggests an error, as 1 - IoU, and independent errors add in squares. The
+weights are rounded from a fit to the errors made on five OTB sequences; the causes that those
+hardly show (directions at odds, other faces, a face found again) are set by reason.
+"""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from facetruth.assist.follow.evidence import Evidence
+from facetruth.assist.follow.smoother import Estimate
+from facetruth.labels import Box, Floats
+from facetruth.labels.overlap import ious
+
+OVERLAP = "overlaps another track"
+_TOLERATED = 0.27
+"""The error from which a box is a guess."""
+
+
+def suspicions(evidence: Evidence, estimate: Estimate) -> dict[str, Floats]:
+    """For each reason, the error that it suggests on each frame."""
+    best = evidence.best
+    return {
+        "no face seen": np.hypot(0.15 * (1 - best["score"]), 0.17 * np.sqrt(evidence.risk)),
+        "the head is turned": 0.4 * np.abs(best["turn"]),
+        "detector and tracker disagree": np.hypot(
+            1.5 * estimate.disagreement, 0.25 * (1 - ious(estimate.boxes, best["box"]))
+        ),
+        "forward and backward disagree": np.hypot(0.2 * evidence.gap, 0.5 * (1 - evidence.trust)),
+        "the look has changed": np.hypot(
+            0.1 * estimate.novelty, 0.25 * np.maximum(1 - best["match"], 0)
+        ),
+        "a sudden jump": 0.4 * estimate.speed,
+        "another face crosses": 0.4 * best["covered"],
+        "found again; is it the same person?": 0.4 * best["stranger"],
+    }
+
+
+def crowding(box: Box, others: Iterable[Box]) -> float:
+    """The error suggested by other tracks' boxes: two on one face cannot both be right."""
+    return 0.6 * max((box.iou(other) for other in others), default=0.0)
+
+
+def weigh(errors: Mapping[str, Floats]) -> tuple[list[float], list[str]]:
+    """Doubts from 0 to 1, and the chief reason for each."""
+    reasons, squares = list(errors), np.square(list(errors.values()))
+    total = squares.sum(axis=0)
+    doubts = total / (total + _TOLERATED**2)
+    return doubts.tolist(), [reasons[i] for i in squares.argmax(axis=0).tolist()]

@@ -1,0 +1,1 @@
+"""Following a face from a person's boxes through the frames around them."""

@@ -1,0 +1,224 @@
+"""Holding on to a head from one frame to the next.
+
+The correlation filter decides where the head is. The engine's face only keeps it on a leash, so
+that the two stay separate witnesses for the smoother to weigh.
+"""
+
+import math
+from typing import NamedTuple
+
+from facetruth.assist.follow.sightings import Frame, Sighting, Sightings
+from facetruth.labels import Box
+from facetruth.vision.correlation import CorrelationFilter, Match
+from facetruth.vision.detection import LIKELY, same_face
+
+_FAINT = 0.3
+"""The score under which a sighting is disregarded."""
+_RATE = 0.05
+_WEAK, _BLIND = 0.7, 0.25
+"""Shares of the filter's usual strength at which it looks further afield, and stops learning."""
+_LEASH, _SIZE_LEASH, _PULL = 0.15, 0.12, 0.3
+_RIVALS_EVERY = 6
+
+
+def size(box: Box) -> float:
+    return math.sqrt(box.area)
+
+
+def apart(a: Box, b: Box) -> float:
+    """The distance between two centres, in sizes of the second box."""
+    return math.dist(a.centre, b.centre) / size(b)
+
+
+class Offset(NamedTuple):
+    """Where a face lies in a box: its centre and the log of its height, in sizes of the box."""
+
+    x: float = 0.0
+    y: float = 0.0
+    height: float = 0.0
+
+    @classmethod
+    def of(cls, face: Box, box: Box) -> "Offset":
+        (fx, fy), (x, y), unit = face.centre, box.centre, size(box)
+        return cls((fx - x) / unit, (fy - y) / unit, math.log(face.height / unit))
+
+    def face_in(self, box: Box) -> Box:
+        height = size(box) * math.exp(self.height)
+        face = Box.centred(*box.centre, 0.8 * height, height)
+        return face.moved(self.x * size(box), self.y * size(box))
+
+    def box_for(self, face: Box, like: Box) -> Box:
+        """A box of the shape of `like` that has the face at this offset."""
+        unit = face.height / math.exp(self.height)
+        box = Box.centred(*face.centre, like.width, like.height).scaled(unit / size(like))
+        return box.moved(-self.x * unit, -self.y * unit)
+
+    def toward(self, other: "Offset", share: float) -> "Offset":
+        return Offset(*(a + share * (b - a) for a, b in zip(self, other, strict=True)))
+
+
+def face_within(sightings: Sightings, frame: Frame, box: Box) -> Sighting | None:
+    """The face that a person meant by a box, which may hold the whole head or more."""
+    for height in (0.0, -0.45):
+        face = sightings.near(frame, Offset(height=height).face_in(box))
+        if face and face.score >= _FAINT and same_face(face.box, box):
+            return face
+    return None
+
+
+class Hold(NamedTuple):
+    """The head on one frame.
+
+    `match` is the filter's strength as a share of its usual one, and `covered` the share of the
+    face's place that another face takes up.
+    """
+
+    box: Box
+    match: float
+    face: Sighting | None
+    covered: float = 0.0
+
+    @property
+    def seen(self) -> bool:
+        return self.face is not None and self.face.score > LIKELY
+
+    @property
+    def blind(self) -> bool:
+        return self.match < _BLIND and not self.seen
+
+
+class Lock:
+    def __init__(self, sightings: Sightings, frame: Frame, box: Box, home: Offset | None) -> None:
+        """`home` is where the face lay in other boxes, in case none is seen in this one."""
+        self._sightings = sightings
+        self._filter = CorrelationFilter(frame.image, box)
+        self._usual = max(0.7 * self._filter.find(frame.image, box).strength, 0.05)
+        self._speed = 0.0, 0.0
+        self._age = 0
+        self._rivals: list[Box] = []
+        face = face_within(sightings, frame, box)
+        self.hold = Hold(box, 1.0, face)
+        self.home = Offset.of(face.box, box) if face else home
+        """Where the face belongs in the box; None until one is seen."""
+        self._offset = self.home or Offset()
+
+    def advance(self, frame: Frame) -> Hold:
+        last = self.hold
+        expected = last.box.moved(self._speed[0] * 0.3, self._speed[1] * 0.3)
+        covers = self._follow_rivals(frame, self._offset.face_in(expected))
+        match = self._filter.find(frame.image, expected, covers)
+        if apart(match.box, expected) > 0.25:  # the window's taper pulls toward its middle
+            match = self._filter.find(frame.image, match.box, covers)
+        face = self._sight(frame, match.box)
+        sure = face is not None and face.score > 0.7
+        if not covers and not sure and match.strength < _WEAK * self._usual:
+            match, face = self._look_further(frame, expected, match, face)
+        place = self._offset.face_in(match.box)
+        covered = max((rival.overlap(place) / place.area for rival in self._rivals), default=0.0)
+        hold = Hold(match.box, match.strength / self._usual, face, covered)
+        if hold.blind or (covers and not hold.seen and apart(hold.box, last.box) > 0.2):
+            hold = hold._replace(box=last.box)
+        else:
+            hold = self._settle(frame, hold, bool(covers))
+        (x, y), (last_x, last_y) = hold.box.centre, last.box.centre
+        self._speed, self.hold = (x - last_x, y - last_y), hold
+        self._age += 1
+        if self._age % _RIVALS_EVERY == 0 and not hold.blind:
+            self._meet_rivals(frame)
+        return hold
+
+    def is_rival(self, face: Sighting) -> bool:
+        return any(rival.iou(face.box) > 0.5 for rival in self._rivals)
+
+    def _settle(self, frame: Frame, hold: Hold, covered: bool) -> Hold:
+        """Adjust the size, pull on the leash, and learn from the result."""
+        box = hold.box if covered else self._filter.resize(frame.image, hold.box)
+        if hold.face and hold.seen:
+            box = self._leashed(box, hold.face.box)
+        elif self.home:
+            self._offset = self._offset.toward(self.home, 0.1)
+        box = box.scaled(min(max(size(box), 4), 2 * max(frame.image.shape)) / size(box))
+        if not covered:
+            rate = max(_RATE, 0.3 / (self._age + 1)) * min(1.0, hold.match + 0.2)
+            self._filter.learn(frame.image, box, rate)
+            self._usual = max(self._usual * (1 + 0.05 * (hold.match - 1)), 0.05)
+        return hold._replace(box=box)
+
+    def _leashed(self, box: Box, face: Box) -> Box:
+        offset = Offset.of(face, box)
+        if self.home is None:
+            self.home, self._offset = Offset(0, 0, offset.height), offset
+        x, y, height = (
+            _PULL * math.copysign(max(abs(now - home) - slack, 0), now - home)
+            for now, home, slack in zip(
+                offset, self.home, (_LEASH, _LEASH, _SIZE_LEASH), strict=True
+            )
+        )
+        box = box.moved(x * size(box), y * size(box)).scaled(math.exp(height))
+        self._offset = self._offset.toward(Offset.of(face, box), 0.3)
+        return box
+
+    def _sight(self, frame: Frame, box: Box) -> Sighting | None:
+        tilt = self.hold.face.tilt if self.hold.face and self.hold.seen else 0.0
+        face = self._sightings.near(frame, self._offset.face_in(box), tilt)
+        return face if face and self._fits(face, box) else None
+
+    def _fits(self, face: Sighting, box: Box) -> bool:
+        """Whether a sighting is the face of the head in this box."""
+        offset, usual = Offset.of(face.box, box), self._offset
+        return (
+            face.score >= _FAINT
+            and math.dist(offset[:2], usual[:2]) < 0.4
+            and abs(offset.height - usual.height) < (0.4 if self.home else 0.7)
+            and not self.is_rival(face)
+        )
+
+    def _look_further(
+        self, frame: Frame, expected: Box, match: Match, face: Sighting | None
+    ) -> tuple[Match, Sighting | None]:
+        """Try the faces around and the windows next door, for a head that moved fast."""
+
+        def merit(match: Match, face: Sighting | None) -> float:
+            evidence = match.strength / self._usual + match.colour + (face.score if face else 0) / 2
+            return evidence * math.exp(-0.05 * apart(match.box, expected) ** 2)
+
+        faces = self._sightings.around(frame, self._offset.face_in(expected))
+        starts = [self._offset.box_for(other.box, expected) for other in faces]
+        starts = [start for start in starts if 0.6 < size(start) / size(expected) < 1.7]
+        starts += [
+            expected.moved(x * expected.width, y * expected.height)
+            for x in (-1, 1)
+            for y in (-1, 1)
+        ]
+        best, first = 1.25 * merit(match, face), match.box
+        for start in starts:
+            found = self._filter.find(frame.image, start)
+            if apart(found.box, start) > 0.25:
+                found = self._filter.find(frame.image, found.box)
+            fitting = next((other for other in faces if self._fits(other, found.box)), None)
+            believable = found.strength > (_BLIND if fitting else _WEAK) * self._usual
+            if believable and merit(found, fitting) > best and found.box.iou(first) < 0.7:
+                best, match, face = merit(found, fitting), found, fitting
+        return match, face
+
+    def _meet_rivals(self, frame: Frame) -> None:
+        """Note the other faces nearby, so that they are known when they cross."""
+        own = self.hold.face.box if self.hold.face else self._offset.face_in(self.hold.box)
+        if self.hold.seen or self.hold.match > _WEAK:
+            for face in self._sightings.around(frame, own):
+                known = any(same_face(face.box, other) for other in (own, *self._rivals))
+                if not known and face.score > 0.7 and 0.7 < apart(face.box, own) < 2:
+                    self._rivals.append(face.box)
+            self._rivals = sorted(self._rivals, key=lambda rival: apart(rival, own))[:2]
+
+    def _follow_rivals(self, frame: Frame, own: Box) -> list[Box]:
+        """Move the rivals on. Gives the heads of those that reach over the own face."""
+        moved = []
+        for rival in self._rivals:
+            if apart(rival, own) > 1.5:
+                continue
+            face = self._sightings.near(frame, rival)
+            if face and face.score >= _FAINT and face.box.iou(rival) > face.box.iou(own):
+                moved.append(face.box)
+        self._rivals = moved
+        return [rival.scaled(1.2) for rival in moved if rival.overlap(own) > 0.15 * own.area]

@@ -1,0 +1,88 @@
+"""What the engine saw on each frame, kept so that a correction does not ask it again."""
+
+import math
+from collections import OrderedDict
+from collections.abc import Callable
+from typing import NamedTuple
+
+from facetruth.labels import Box, Image
+from facetruth.vision.appearance import patch
+from facetruth.vision.detection import Detection, Engine, roll
+
+_KEPT = 40_000
+"""Frames whose answers are kept: about 1 kB each."""
+_AROUND, _AROUND_PIXELS = 5.0, 160
+
+
+class Sighting(NamedTuple):
+    """A face that the engine saw. `turn` is how far its eyes lie off its middle, in heights."""
+
+    box: Box
+    score: float
+    turn: float
+    tilt: float
+    meshed: bool
+
+    @classmethod
+    def of(cls, face: Detection) -> "Sighting":
+        turn, tilt = 0.0, roll(face.eyes)
+        if face.eyes:
+            (x0, y0), (x1, y1) = face.eyes
+            dx, dy = (x0 + x1) / 2 - face.box.centre[0], (y0 + y1) / 2 - face.box.centre[1]
+            turn = (dx * math.cos(tilt) + dy * math.sin(tilt)) / face.box.height
+        return cls(face.box, face.score, turn, tilt, face.mesh is not None)
+
+
+class Frame(NamedTuple):
+    number: int
+    image: Image
+
+
+class Sightings:
+    """Answers from memory when nearly the same place of the same frame was asked about before."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self._answers: OrderedDict[int, list[tuple[str, Box, list[Sighting]]]] = OrderedDict()
+
+    def near(self, frame: Frame, box: Box, tilt: float = 0.0) -> Sighting | None:
+        def ask() -> list[Sighting]:
+            eyes = (0.0, 0.0), (math.cos(tilt), math.sin(tilt))
+            face = self.engine.near(frame.image, box, eyes)
+            return [Sighting.of(face)] if face else []
+
+        return next(iter(self._answer(frame, "near", box, 0.6, ask)), None)
+
+    def around(self, frame: Frame, box: Box) -> list[Sighting]:
+        """The faces within two faces of this one, and of about its size."""
+
+        def ask() -> list[Sighting]:
+            side = _AROUND * box.height
+            window, scale = Box.centred(*box.centre, side, side), side / _AROUND_PIXELS
+            found = map(Sighting.of, self.engine.detect(patch(frame.image, window, _AROUND_PIXELS)))
+            return [
+                face._replace(box=Box(*(v * scale for v in face.box)).moved(window.x, window.y))
+                for face in found
+            ]
+
+        return self._answer(frame, "around", box, 0.4, ask)
+
+    def anywhere(self, frame: Frame) -> list[Sighting]:
+        def ask() -> list[Sighting]:
+            return [Sighting.of(face) for face in self.engine.detect(frame.image)]
+
+        return self._answer(frame, "anywhere", Box(0, 0, 1, 1), 0, ask)
+
+    def _answer(
+        self, frame: Frame, kind: str, box: Box, alike: float, ask: Callable[[], list[Sighting]]
+    ) -> list[Sighting]:
+        answers = self._answers.setdefault(frame.number, [])
+        self._answers.move_to_end(frame.number)
+        if len(self._answers) > _KEPT:
+            self._answers.popitem(last=False)
+        for asked, place, found in answers:
+            if asked == kind and place.iou(box) > alike:
+                return found
+        found = ask()
+        answers[:] = [*answers[-15:], (kind, box, found)]
+        return found

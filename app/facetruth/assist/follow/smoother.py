@@ -1,0 +1,142 @@
+"""The likeliest boxes, given the filter's steps, the engine's faces and a person's boxes.
+
+Steps are exact over a few frames but drift; faces are noisy but do not. Together they give a
+Gaussian over the path. The person's boxes then condition it, as in Gaussian-process regression,
+through what else may set their boxes apart from the path: a lasting style, a habit with turned
+faces, a likeness of pose, a passing difference, and the slip of a hand. So one odd correction
+mends its own surroundings, and corrections that agree move everything.
+
+Spreads are standard deviations, in box sizes or in logs of size.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.linalg import solveh_banded
+from scipy.ndimage import gaussian_filter1d
+
+from facetruth.assist.follow.evidence import Evidence, to_boxes, to_states
+from facetruth.labels import Floats
+
+_X, _Y, _SIZE, _ASPECT = range(4)
+_STEP, _STEP_PER_SPEED, _STEP_IN_TROUBLE = 0.015, 0.15, 0.05
+_FACE = 0.2, 0.2, 0.35
+"""A face's error lasts for many frames, so one sighting counts for less than it seems to."""
+_GUIDE = 1.0
+_STICKY = 0.05
+"""People leave a box's size alone until it is clearly off: up to this much is not followed."""
+_STYLE, _TURN, _ZOOM = 0.3, 0.6, 0.3
+_SLIP, _BRIEF, _LONG, _POSE = 0.04, 0.04, 0.04, 0.05
+_BRIEF_FRAMES, _LONG_FRAMES = 4, 40
+_CHANGE_OF_MIND = 0.3
+"""Neighbouring corrections whose sizes differ by more than this are meant to."""
+
+
+class Estimate(NamedTuple):
+    boxes: Floats
+    disagreement: Floats
+    """How far the face lies from where the path has it."""
+    novelty: Floats
+    """How unlike any corrected frame the head looks."""
+    speed: Floats
+
+
+def estimate(evidence: Evidence, at: NDArray[np.intp], drawn: Floats) -> Estimate:
+    """`drawn` holds the person's boxes, for the entries `at` of the evidence, which ascend."""
+    best, wanted = evidence.best, to_states(drawn)
+    sizes = np.exp(evidence.guide[:, _SIZE])
+    speed = np.hypot(*evidence.step[:, :2].T) / sizes
+    looks = best["look"].astype(np.float32) / 127
+    unlike = np.maximum(1 - looks @ looks[at].T, 0)
+    unlike[at, np.arange(len(at))] = 0
+    apart = np.abs(evidence.frames[:, None] - evidence.frames[at])
+    passing = (
+        _BRIEF**2 * np.exp(-apart / _BRIEF_FRAMES)
+        + _LONG**2 * np.exp(-apart / _LONG_FRAMES)
+        + _POSE**2 * np.exp(-unlike / 0.3)
+    )
+    weights = best["score"] ** 2 * evidence.trust * np.where(best["meshed"], 1, 0.5)
+    weights /= 1 + (best["turn"] / 0.1) ** 2
+
+    states, disagreement = np.empty_like(evidence.guide), np.zeros(len(sizes))
+    for axis in (_SIZE, _ASPECT, _X, _Y):
+        unit = sizes if axis < _SIZE else np.ones(len(sizes))
+        if axis == _ASPECT:
+            path, covariance = np.full(len(sizes), wanted[:, axis].mean()), np.zeros(apart.shape)
+            habits = np.column_stack([unit, 0.3 * _local_mean(np.abs(best["turn"]), weights)])
+        else:
+            path, covariance, habits, off = _path(evidence, axis, unit, weights, speed, at)
+            disagreement += (off / unit) ** 2
+        errors = wanted[:, axis] - path[at]
+        if axis == _SIZE:
+            changes = _changes(evidence.frames, at, errors)
+        habits = np.hstack([habits, changes * unit[:, None]])
+        covariance += habits @ habits[at].T + passing * np.outer(unit, unit[at])
+        among = covariance[at] + np.diag((_SLIP * unit[at]) ** 2)
+        states[:, axis] = path + covariance @ np.linalg.solve(among, errors)
+    return Estimate(to_boxes(states), np.sqrt(disagreement), unlike.min(axis=1), speed)
+
+
+def _path(
+    evidence: Evidence,
+    axis: int,
+    unit: Floats,
+    weights: Floats,
+    speed: Floats,
+    at: NDArray[np.intp],
+) -> tuple[Floats, Floats, Floats, Floats]:
+    """One axis of the path that steps and faces give.
+
+    Returns its mean, its covariance with the entries `at`, how it would move under each habit
+    that the person may have, and how far the faces lie off it.
+    """
+    best, guide = evidence.best, evidence.guide[:, axis]
+    heights = np.maximum(best["face"][:, 3], 1e-3).astype(np.float64)  # steadier than the width
+    faces = np.log(heights) if axis == _SIZE else to_states(best["face"])[:, axis]
+    reach = unit if axis == _SIZE else heights
+    if axis == _X:  # a box that holds more than the face stays on the head as that turns
+        margin = np.average(evidence.guide[:, _SIZE] - np.log(heights), weights=weights + 1e-12)
+        faces -= np.clip(2.5 * margin + 0.25, 0, 0.5) * best["turn"] * heights
+    faces += reach * ((guide - faces) / reach * weights).sum() / (weights.sum() + 1e-9)
+
+    trouble = (_STEP_PER_SPEED * speed) ** 2 + _STEP_IN_TROUBLE**2 * evidence.step_trouble
+    variance = (_STEP**2 + trouble * (0.25 if axis == _SIZE else 1)) * unit**2
+    stiffness = evidence.linked / (variance + evidence.step_spread[:, axis] ** 2)
+    onward = np.roll(stiffness, -1)
+    tug = stiffness * evidence.step[:, axis]
+    tether = 1 / (_GUIDE * unit) ** 2
+
+    def solve(pull: Floats, *others: Floats) -> Floats:
+        bands = np.stack([-stiffness, pull + tether + stiffness + onward])
+        forces = np.column_stack([pull * faces + tether * guide + tug - np.roll(tug, -1), *others])
+        solved: Floats = solveh_banded(bands, forces) if len(pull) > 1 else forces / bands[1]
+        return solved
+
+    pull = weights / (_FACE[axis] * unit) ** 2
+    pull /= 1 + ((faces - solve(pull)[:, 0]) / unit / 0.15) ** 2  # outliers count for less
+    turn = best["turn"] if axis == _X else np.abs(best["turn"]) / 2
+    pokes = np.zeros((len(guide), len(at)))
+    pokes[at, np.arange(len(at))] = 1
+    solved = solve(pull, pull * reach * _STYLE, pull * reach * turn * _TURN, pokes)
+    path = solved[:, 0]
+    off = _local_mean(np.clip(faces - path, -0.4 * unit, 0.4 * unit), weights)
+    habits = [solved[:, 1], solved[:, 2], 0.3 * off]
+    if axis == _SIZE:
+        path = gaussian_filter1d(path, 1.5, mode="nearest")
+        path -= _STICKY * np.tanh((path - path[at].mean()) / (2 * _STICKY))
+        habits.append(_ZOOM * (path - path[at].mean()))
+    return path, solved[:, 3:], np.column_stack(habits), off
+
+
+def _local_mean(values: Floats, weights: Floats) -> Floats:
+    mean: Floats = gaussian_filter1d(weights * values, 1) / (gaussian_filter1d(weights, 1) + 0.1)
+    return mean
+
+
+def _changes(frames: NDArray[np.int64], at: NDArray[np.intp], errors: Floats) -> Floats:
+    """A ramp between each two corrections that differ too much for a slip, which then lasts."""
+    starts, stops = frames[at[:-1]], frames[at[1:]]
+    ramps = np.clip((frames[:, None] - starts) / (stops - starts), 0, 1) - 0.5
+    scaled: Floats = ramps * np.clip(5 * (np.abs(np.diff(errors)) - _CHANGE_OF_MIND), 0, 0.5)
+    return scaled

@@ -1,0 +1,292 @@
+"""How much a person must draw, measured with a simulated annotator on public truth.
+
+    python benchmarks/annotator.py boxes | one-box | refresh | shots
+
+FACETRUTH_DATA names the folder that holds `data/`; FACETRUTH_MODELS decides the engine.
+The annotator draws frame 1, then redraws a wrong frame until none is left. Facetruth is driven
+through its public Python names alone.
+"""
+
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+import click
+import numpy as np
+from proposing import SEQUENCES, data, plain_haar, sequence
+
+from facetruth import Box, Project, open_media
+from facetruth.formats import read_labels
+from facetruth.tasks import Cancelled
+from facetruth.vision import cuts
+from facetruth.vision.trackers import start_tracker
+
+HELD_OUT = ("FaceOcc2", "Football1", "Freeman1")
+"""Not looked at while the follower was tuned."""
+
+
+def source(name: str) -> tuple[Path, list[Box]]:
+    media, labels = data() / "otb" / name, data() / "otb" / name / "groundtruth_rect.txt"
+    if name == "FaceOcc2":
+        media, labels = data() / "video/faceocc2.webm", data() / "video/faceocc2_gt.txt"
+    return media, [faces[0].bounds for faces in read_labels(labels, "otb").frames.values()]
+
+
+@contextmanager
+def fresh_project(path: Path):
+    with tempfile.TemporaryDirectory() as folder, Project.open(path, folder=folder) as project:
+        yield project
+
+
+def overlaps(boxes: dict[int, Box | None], truth: list[Box]) -> np.ndarray:
+    return np.array([boxes[i].iou(box) if boxes.get(i) else 0.0 for i, box in enumerate(truth)])
+
+
+# Each method gives a function that takes one drawn box and returns all the boxes as they then are.
+
+
+def facetruth(project: Project):
+    track = None
+
+    def draw(index, box):
+        nonlocal track
+        track = project.set_box(index, box, track)
+        project.follow(track)
+        return project.boxes(track)
+
+    return draw
+
+
+def fixed(boxes: dict[int, Box | None]):
+    boxes = dict(boxes)
+    return lambda index, box: boxes.update({index: box}) or boxes
+
+
+def interpolation(length: int):
+    drawn = {}
+
+    def draw(index, box):
+        drawn[index] = box
+        keys = sorted(drawn)
+        sides = (np.interp(range(length), keys, [drawn[k][n] for k in keys]) for n in range(4))
+        return dict(enumerate(map(Box, *sides)))
+
+    return draw
+
+
+class Csrt:
+    """Restarted at each drawn box, up to the next. Its runs are kept, since they never change."""
+
+    def __init__(self, frames, truth: list[Box]) -> None:
+        self._frames, self._truth, self._runs = frames, truth, {}
+
+    def annotating(self, stop_under: float = 0.0):
+        """In order, nothing after the first wrong frame matters, so `stop_under` may end a run."""
+        boxes, drawn = {}, set()
+
+        def draw(origin, box):
+            drawn.add(origin)
+            if origin not in self._runs:
+                self._runs[origin] = start_tracker("csrt", self._frames[origin], box), [box]
+            tracker, run = self._runs[origin]
+            for index in range(origin, min([len(self._truth), *(d for d in drawn if d > origin)])):
+                if index - origin == len(run):
+                    run.append(tracker.update(self._frames[index]))
+                boxes[index] = found = run[index - origin]
+                if (found.iou(self._truth[index]) if found else 0) < stop_under:
+                    break
+            return boxes
+
+        return draw
+
+
+def worst_first(overlap: np.ndarray, least: float) -> int:
+    return int(overlap.argmin())
+
+
+def in_order(overlap: np.ndarray, least: float) -> int:
+    return int(np.argmax(overlap < least))
+
+
+def queue_order(project: Project, length: int) -> list[int]:
+    """Each stretch from its worst frame outward, and then the frames that the queue leaves out."""
+    listed = [
+        index
+        for stretch in project.review_queue()
+        for index in sorted(
+            range(stretch.start, stretch.stop), key=lambda i: abs(i - stretch.index)
+        )
+    ]
+    return [index for index in dict.fromkeys([*listed, *range(length)]) if index < length]
+
+
+def boxes_drawn(draw, truth: list[Box], least: float, choose) -> int:
+    index = 0
+    for drawn in count(1):
+        overlap = overlaps(draw(index, truth[index]), truth)
+        if overlap.min() >= least:
+            return drawn
+        index = choose(overlap, least)
+
+
+def ours(path: Path, truth: list[Box], least: float, orders: list[str]) -> dict[str, int]:
+    counts = {}
+    for order in orders:
+        looked = {0}
+        with fresh_project(path) as project:
+
+            def by_queue(overlap, least, project=project, looked=looked):
+                for index in queue_order(project, len(truth)):
+                    looked.add(index)
+                    if overlap[index] < least:
+                        return index
+                raise AssertionError("the queue's order leaves a frame out")
+
+            choose = {"worst": worst_first, "order": in_order, "queue": by_queue}[order]
+            counts[order] = boxes_drawn(facetruth(project), truth, least, choose)
+        if order == "queue":
+            counts["looked at"] = len(looked)
+    return counts
+
+
+def baselines(path: Path, truth: list[Box], leasts: list[float]) -> dict[str, int]:
+    with open_media(path) as media:
+        frames = [media[index] for index in range(len(truth))]
+    # Haar is given the benefit of the best of its boxes.
+    haar = {i: max(plain_haar(frames[i]), key=box.iou, default=None) for i, box in enumerate(truth)}
+    csrt, counts = Csrt(frames, truth), {}
+    for least in leasts:
+        methods = {
+            "Haar": (fixed(haar), in_order),
+            "linear worst": (interpolation(len(truth)), worst_first),
+            "linear order": (interpolation(len(truth)), in_order),
+            "CSRT worst": (csrt.annotating(), worst_first),
+            "CSRT order": (csrt.annotating(least), in_order),
+        }
+        for name, (draw, choose) in methods.items():
+            counts[f"{name} {least}"] = boxes_drawn(draw, truth, least, choose)
+    return counts
+
+
+def tabulate(names: tuple[str, ...], measure) -> dict[str, int]:
+    """Print a row per sequence as it is measured, then the sums. Gives the sums over all."""
+    rows = {}
+
+    def show(title, values):
+        print(f"| {title} |", " | ".join(map(str, values)), "|", flush=True)
+
+    for name in names or SEQUENCES:
+        rows[name] = row = measure(name)
+        if len(rows) == 1:
+            show("", row)
+            show("---", ["---"] * len(row))
+        show(name + "*" * (name in HELD_OUT), row.values())
+    for title, group in (("Held out (*)", HELD_OUT), ("All", rows)):
+        sums = {key: sum(rows[name][key] for name in group if name in rows) for key in row}
+        show(title, sums.values())
+    return sums
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+sequences = click.argument("names", nargs=-1, type=click.Choice(SEQUENCES))
+
+
+@main.command()
+@sequences
+@click.option("--iou", "leasts", multiple=True, default=[0.7, 0.5])
+@click.option("--order", "orders", multiple=True, default=["worst", "order", "queue"])
+@click.option("--baselines", "others", is_flag=True, help="Measure Haar, interpolation and CSRT.")
+def boxes(names, leasts, orders, others) -> None:
+    """Boxes drawn until every frame is right."""
+
+    def measure(name):
+        path, truth = source(name)
+        if others:
+            return baselines(path, truth, leasts)
+        counts = ((least, ours(path, truth, least, orders)) for least in leasts)
+        return {f"{key} {least}": n for least, found in counts for key, n in found.items()}
+
+    tabulate(names, measure)
+
+
+@main.command("one-box")
+@sequences
+def one_box(names) -> None:
+    """The ground truth and the review queue after frame 1 is drawn."""
+
+    def measure(name):
+        path, truth = source(name)
+        with fresh_project(path) as project:
+            overlap = overlaps(facetruth(project)(0, truth[0]), truth)
+            first = queue_order(project, len(truth))[: len(truth) // 5]
+            project.close()
+            lines = (project.folder / "ground_truth.txt").read_text().splitlines()
+        rows = (map(int, line.replace(":", ",").split(",")) for line in lines)
+        written = {frame - 1: Box(*box) for frame, *box in rows if frame <= len(truth)}
+        row = {"frames": len(truth), "written": len(written)}
+        row["of those under 0.5"] = sum(box.iou(truth[i]) < 0.5 for i, box in written.items())
+        for least in (0.5, 0.7):
+            row[f"under {least}: in first fifth"] = int((overlap[first] < least).sum())
+            row[f"at best, {least}"] = min(int((overlap < least).sum()), len(first))
+        return row
+
+    tabulate(names, measure)
+
+
+@main.command()
+@sequences
+def refresh(names) -> None:
+    """Seconds from a correction until the next 30 frames are stored, at 640×480 in H.264."""
+    for name in names or SEQUENCES:
+        clip, truth = sequence(name)
+        with fresh_project(clip) as project:
+            track = project.set_box(0, truth[0])
+            seconds = [refresh_time(project, track, 0, truth[0])]
+            project.follow(track)
+            for index in np.linspace(10, len(truth) - 35, 7).astype(int).tolist():
+                seconds.append(refresh_time(project, track, index, truth[index]))
+        later = f"median {np.median(seconds[1:]):.3f}, longest {max(seconds[1:]):.3f}"
+        print(f"{name}: first box, with loading the engine, {seconds[0]:.3f}; corrections {later}")
+
+
+def refresh_time(project: Project, track: int, index: int, box: Box) -> float:
+    project.media[index]  # the person is looking at this frame
+    before, began = project.machine_revision, time.perf_counter()
+    project.set_box(index, box, track)
+
+    def stop_once_stored(what, done, total):
+        if project.machine_revision > before:
+            raise Cancelled
+
+    with suppress(Cancelled):
+        project.follow(track, stop_once_stored)
+    return time.perf_counter() - began
+
+
+@main.command()
+def shots() -> None:
+    """Where each face goes when it is followed from the middle of a shot, on the clips with cuts."""
+    for name in ("short_hamilton_clip.mp4", "two_people_meme1.mp4"):
+        with fresh_project(data() / "video" / name) as project:
+            signatures = list(map(cuts.signature, project.media))
+            starts = [i for i in range(1, len(project)) if cuts.is_cut(*signatures[i - 1 : i + 1])]
+            print(f"{name}: new shots at indexes {starts}")
+            project.propose()
+            middles = np.convolve([0, *starts, len(project)], [0.5, 0.5], "valid").astype(int)
+            faces = [(i, face.bounds) for i in middles.tolist() for face in project.faces(i)]
+        for index, box in faces:
+            with fresh_project(data() / "video" / name) as project:
+                held = np.array(sorted(facetruth(project)(index, box)))
+            runs = np.split(held, np.flatnonzero(np.diff(held) > 1) + 1)
+            where = ", ".join(f"{run[0]}-{run[-1]}" for run in runs)
+            print(f"  from {index} at x={box.centre[0]:.0f}: {where}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
