@@ -1,5 +1,7 @@
+import random
 import threading
 import weakref
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -7,8 +9,9 @@ import pytest
 
 from facetruth.assist.propose import propose_video
 from facetruth.errors import InputError
-from facetruth.labels import State
+from facetruth.labels import Box, State
 from facetruth.media import open_media
+from facetruth.vision.detection import Detection, Engine
 from tests.support.portraits import ENGINE_NAMES, make_engine, paste_face, scenery
 
 
@@ -172,3 +175,40 @@ def test_no_track_crosses_a_real_cut(data):
     before, after = proposals[:16], proposals[16:]
     assert tracks(before) == [[1]] * 16
     assert after[0].cut and all(ids and 1 not in ids for ids in tracks(after))
+
+
+class Fickle(Engine):
+    """Sees faces come and go at random, in spells, to reach every path of the linking."""
+
+    name = "Fickle"
+
+    def __init__(self, seed):
+        self.random, self.mood = random.Random(seed), 0.9
+
+    def candidates(self, image, turn=None):
+        place = partial(self.random.uniform, -10, 80)
+        boxes = [Box(place(), place(), 24, 30) for _ in range(self.random.randrange(3))]
+        return [Detection(box, self.random.uniform(0.4, 1)) for box in boxes]
+
+    def check(self, image, candidate):
+        return candidate
+
+    def again(self, image, expected, quick=False):
+        if self.random.random() < 0.03:
+            self.mood = self.random.choice([0, 0, 0.2, 0.6, 0.85, 0.99])
+        box = expected.box.moved(self.random.gauss(0, 2), self.random.gauss(0, 2))
+        return Detection(box, self.mood) if self.mood else None
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_whatever_is_detected_each_frame_comes_once_with_sound_boxes(seed):
+    faces = (None, 1, 2)[seed % 3]
+    frames = [scenery(96, 96, index // 170) for index in range(240)]
+    proposals = list(propose_video(frames, Fickle(seed), faces=faces))
+    assert [proposal.index for proposal in proposals] == list(range(240))
+    for ids in tracks(proposals):
+        assert ids == sorted(set(ids)) and len(ids) <= (faces or len(ids))
+    assert not set().union(*tracks(proposals[:170])) & set().union(*tracks(proposals[170:]))
+    for face in (face for proposal in proposals for face in proposal.faces):
+        assert face.bounds.overlap(Box(0, 0, 96, 96)) == pytest.approx(face.bounds.area)
+        assert 0 <= face.box.doubt <= 1 and (face.box.reason or face.box.state is State.PROPOSED)

@@ -21,6 +21,9 @@ _MATCHED = 0.6
 _UNCHANGED = 0.85
 """The correlation from which it is the same person, whatever the light has done to the colours."""
 _ONLY_MOVED = 0.93
+_STILL_THERE = 0.85
+"""The correlation with its last detection from which an undetected face is guessed to be there."""
+_MOST_GROWTH = 3.0
 _TRACE_MISSES = 3
 
 
@@ -98,7 +101,23 @@ class Linker:
                 lost |= trail.last_seen == self.index - 1 and self.proven(trail)
                 trail.face = Detection(expected.box, 0.0, expected.eyes, tilt=expected.tilt)
                 trail.note(self.index, Sighting(expected.box, 0.0, step))
+                unbroken = trail.last_there == self.index - 1
+                if unbroken and self._resembles(trail, trail.last_seen, self.index, expected.box):
+                    trail.last_there = self.index
         return lost
+
+    def _resembles(self, trail: Trail, seen: int, index: int, box: Box) -> bool:
+        """Whether the pixels of the face detected on frame `seen` are in a box of frame `index`."""
+        if self.index - seen >= len(self._frames):
+            return False
+        image, detected = self._frame(index), trail.sightings[seen].box
+        if box.overlap(Box(0, 0, image.shape[1], image.shape[0])) < 0.9 * box.area:
+            return False  # the picture's edge would match itself
+        dx, dy, match = shift(self._frame(seen), image, detected)
+        return match >= _STILL_THERE and detected.moved(dx, dy).iou(box) > 0.7
+
+    def _frame(self, index: int) -> Image:
+        return self._frames[index - self.index - 1]
 
     def _seek(self, trail: Trail) -> tuple[Detection, Detection | None, Point | None]:
         """Where a trail's face is expected, what is found there, and how its pixels moved."""
@@ -120,7 +139,7 @@ class Linker:
         plain = trail.established and expected.score >= SURE
         if plain and match >= _ONLY_MOVED and index % _LOOK_EVERY:
             return expected
-        image = self._frames[index - self.index - 1]
+        image = self._frame(index)
         on_trial = not trail.established and (trail.plain or trail.sure < PROOFS)
         quick = match >= _MATCHED and index % _THOROUGH_EVERY > 0 and not on_trial
         face = self.engine.again(image, expected, quick)
@@ -129,6 +148,8 @@ class Linker:
         overlap = face.box.iou(expected.box)
         if overlap < (0.2 if face.score >= LIKELY else 0.4):
             return None
+        if not 1 / _MOST_GROWTH < face.box.area / expected.box.area < _MOST_GROWTH:
+            return None  # someone nearer or further away
         if match >= _UNCHANGED and overlap > 0.5:
             return face
         return face if likeness(trail.colours, colours(image, face.box)) >= ALIKE else None
@@ -177,12 +198,12 @@ class Linker:
         return None
 
     def _trace_back(self, trail: Trail) -> None:
-        face = trail.face
+        """Extend a new trail into the frames kept, for as long as the face is found there."""
+        face, seen = trail.face, self.index
         missed: dict[int, Sighting] = {}
-        for back in range(1, len(self._frames)):
-            index = self.index - back
-            expected, step, match = _carried(face, self._frames[-back], self._frames[-back - 1])
-            found = self._look(index, trail, expected, 0.0 if missed else match)
+        for index in range(self.index - 1, self.index - len(self._frames), -1):
+            expected, step, match = _carried(face, self._frame(index + 1), self._frame(index))
+            found = self._look(index, trail, expected, match if seen == index + 1 else 0.0)
             face = found or expected
             if self._owner(index, face.box):
                 return
@@ -191,6 +212,8 @@ class Linker:
                 holder[index + 1] = holder[index + 1]._replace(step=(-step[0], -step[1]))
             missed[index] = Sighting(face.box, found.score if found else 0.0)
             if found and found.score >= LIKELY:
+                seen = index
+            if seen == index or (trail.vouched and self._resembles(trail, seen, index, face.box)):
                 for earlier, sighting in missed.items():
                     trail.note(earlier, sighting)
                 missed = {}

@@ -2,7 +2,7 @@
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count
@@ -30,7 +30,7 @@ class Proposal:
 
 def propose_video(
     media: Media, engine: Engine, *, start: int = 0, faces: int | None = None
-) -> Iterator[Proposal]:
+) -> Generator[Proposal, None, None]:
     """Yield every frame from `start` once, in order, a short way behind the frame being read.
 
     Track ids count from 1 within the run. `faces` is the number of faces to expect.

@@ -31,7 +31,9 @@ def settle(trail: Trail, index: int, picture: Box) -> Settled | None:
         settled = settled.doubted(_weakness(trail, index), "weak detection")
         settled = settled.doubted(_doubt(agreement, 0.95, 0.62), "the box jumps")
     else:
-        reason = "gap filled in" if index < trail.last_seen else "face lost"
+        reason = (
+            "gap filled in" if trail.first_seen < index < trail.last_seen else "face not detected"
+        )
         settled = Settled(own.box, 0.0, 0.7 + 0.25 * (1 - _mean_score(trail, index)), reason)
     trail.held = box = settled.box
     inside = box.overlap(picture) / box.area

@@ -45,7 +45,9 @@ class Trail:
         self.face = face
         """Where the face is thought to be on frame `latest`."""
         self.colours = colours
-        self.first = self.latest = self.last_seen = self.last_likely = index
+        self.first = self.latest = self.first_seen = self.last_seen = self.last_likely = index
+        self.last_there = index
+        """The last frame on which the face was detected, or its pixels were recognised."""
         self.likely = self.sure = self.plain = 0
         """How many sightings had at least each of these scores."""
         self.start = face.box
@@ -69,13 +71,15 @@ class Trail:
                 math.dist(sighting.box.centre, self.start.centre) > self.start.width / 5
             )
             self.last_likely = max(self.last_likely, index)
+        if sighting.score:
+            self.first_seen = min(self.first_seen, index)
         if sighting.score and index > self.last_seen:
             self._fill(self.last_seen, index)
-            self.last_seen = index
+            self.last_seen = self.last_there = index
 
     def _fill(self, start: int, end: int) -> None:
         """Infer the boxes between two sightings: along the pixels' path, or else straight."""
-        if end - start < 2:
+        if end - start < 2 or start not in self.sightings:
             return
         steps = [self.sightings.get(index, _UNSEEN).step for index in range(start + 1, end + 1)]
         path = np.zeros((end - start, 4))
@@ -107,22 +111,23 @@ class Trail:
 
     def end(self) -> None:
         """Forget where the face was sought in vain."""
-        for index in range(self.last_seen + 1, self.latest + 1):
-            if index > self.last_seen + TAIL or not self.sightings[index].step:
-                self.sightings = {i: s for i, s in self.sightings.items() if i < index}
-                return
+        last = self.last_there
+        while last < self.last_seen + TAIL and self.sightings.get(last + 1, _UNSEEN).step:
+            last += 1
+        self.sightings = {i: sighting for i, sighting in self.sightings.items() if i <= last}
 
     def claim(self, later: Trail, counted: bool) -> float:
         """How well a new trail passes for this face come back; it does from 0 up.
 
         With `counted`, the number of faces says that nobody new has come.
         """
-        back = max(later.first, self.last_likely)
-        if self.last_likely not in self.sightings or later.last_likely <= self.last_likely:
+        back = max(later.first_seen, self.last_likely)
+        kept = self.last_likely in self.sightings and back in later.sightings
+        if not kept or later.last_likely <= self.last_likely:
             return -math.inf
         here, there = self.sightings[self.last_likely].box, later.sightings[back].box
-        gap = later.first - self.last_likely
-        if gap < 1 and (later.first <= self.first or here.iou(there) < 0.2):
+        gap = later.first_seen - self.last_likely
+        if gap < 1 and (later.first_seen <= self.first_seen or here.iou(there) < 0.2):
             return -math.inf  # they were seen side by side
         size = math.sqrt(max(here.area, there.area))
         distance = math.dist(here.centre, there.centre) / size / min(1.5 + 0.3 * max(gap, 0), 5)
@@ -132,7 +137,7 @@ class Trail:
 
     def absorb(self, later: Trail) -> None:
         self.last_seen = self.last_likely
-        for index in range(max(later.first, self.last_likely + 1), later.latest + 1):
+        for index in range(max(later.first_seen, self.last_likely + 1), later.latest + 1):
             self.note(index, later.sightings[index])
         self.face, self.colours = later.face, later.colours
 
