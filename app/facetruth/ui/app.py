@@ -3,19 +3,28 @@
 import signal
 import sys
 from collections.abc import Callable
+from importlib import import_module
 
 from PySide6.QtCore import QLibraryInfo, QTimer
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from facetruth.files import resource
+from facetruth.tasks import Progress
 from facetruth.ui.window import Window
 
 _SWITCH_SECONDS = 0.0005
+_PRELOAD_AFTER_MS = 300
 
 
 def x11_plugin() -> str:
     return f"{QLibraryInfo.path(QLibraryInfo.LibraryPath.PluginsPath)}/platforms/libqxcb.so"
+
+
+def _preload(progress: Progress) -> None:
+    """Import what opening needs while the person is still choosing a file."""
+    for module in ("project", "media.video", "ui.loader"):
+        import_module(f"facetruth.{module}")
 
 
 def run(start: Callable[[Window], object] | None = None) -> int:
@@ -33,4 +42,5 @@ def run(start: Callable[[Window], object] | None = None) -> int:
     if start:
         start(window)
     window.show()
+    QTimer.singleShot(_PRELOAD_AFTER_MS, window, lambda: window.session.jobs.start("", _preload))
     return app.exec()
