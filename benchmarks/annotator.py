@@ -10,7 +10,6 @@ through its public Python names alone.
 import tempfile
 import time
 from contextlib import contextmanager, suppress
-from itertools import count
 from pathlib import Path
 
 import click
@@ -123,12 +122,10 @@ def queue_order(project: Project, length: int) -> list[int]:
 
 
 def boxes_drawn(draw, truth: list[Box], least: float, choose) -> int:
-    index = 0
-    for drawn in count(1):
-        overlap = overlaps(draw(index, truth[index]), truth)
-        if overlap.min() >= least:
-            return drawn
-        index = choose(overlap, least)
+    index, drawn = 0, 1
+    while (overlap := overlaps(draw(index, truth[index]), truth)).min() < least:
+        index, drawn = choose(overlap, least), drawn + 1
+    return drawn
 
 
 def ours(path: Path, truth: list[Box], least: float, orders: list[str]) -> dict[str, int]:
@@ -271,15 +268,14 @@ def refresh_time(project: Project, track: int, index: int, box: Box) -> float:
 
 @main.command()
 def shots() -> None:
-    """Where each face goes when it is followed from the middle of a shot, on the clips with cuts."""
+    """The frames that each face is followed onto, from every 60th frame of two edited clips."""
     for name in ("short_hamilton_clip.mp4", "two_people_meme1.mp4"):
         with fresh_project(data() / "video" / name) as project:
             signatures = list(map(cuts.signature, project.media))
             starts = [i for i in range(1, len(project)) if cuts.is_cut(*signatures[i - 1 : i + 1])]
             print(f"{name}: new shots at indexes {starts}")
             project.propose()
-            middles = np.convolve([0, *starts, len(project)], [0.5, 0.5], "valid").astype(int)
-            faces = [(i, face.bounds) for i in middles.tolist() for face in project.faces(i)]
+            faces = [(i, f.bounds) for i in range(10, len(project), 60) for f in project.faces(i)]
         for index, box in faces:
             with fresh_project(data() / "video" / name) as project:
                 held = np.array(sorted(facetruth(project)(index, box)))
