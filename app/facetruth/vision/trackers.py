@@ -99,7 +99,7 @@ class ParticleFilter:
         spread = 0.1 * self._size.mean() * particles[:, 2:]
         moved = particles[:, :2] + self._velocity + noise[:, :2] * spread
         particles[:, :2] = moved.clip(0, image.shape[1::-1])
-        particles[:, 2] = (particles[:, 2] * np.exp(0.025 * noise[:, 2])).clip(0.2, 5)
+        particles[:, 2] = (particles[:, 2] * np.exp(0.012 * noise[:, 2])).clip(0.4, 4)
         likeness = np.sqrt(self._histograms(image, particles)) @ self._model  # Bhattacharyya's
         weights = np.exp(self._SHARPNESS * (likeness - likeness.max()))
         weights /= weights.sum()

@@ -1,0 +1,1 @@
+"""Scoring files and projects, and showing why a result failed."""

@@ -1,0 +1,176 @@
+"""Results beside an open project's truth, kept scored while that truth is fixed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from facetruth import formats
+from facetruth.errors import FacetruthError, explain
+from facetruth.formats import alignment
+from facetruth.labels import Face
+from facetruth.media import Media
+from facetruth.project import Project
+from facetruth.scoring.failures import Failure
+from facetruth.tasks import Progress, silent
+from facetruth.workflows.scores import inputs
+from facetruth.workflows.scores.detections import DetectionEvaluation
+from facetruth.workflows.scores.evaluation import Evaluation, Side
+from facetruth.workflows.scores.images import times_in
+from facetruth.workflows.scores.points import LandmarkEvaluation
+from facetruth.workflows.scores.scores import Case, Scores
+from facetruth.workflows.scores.tracks import TrackingEvaluation
+from facetruth.workflows.scores.truth import (
+    NOTES,
+    Note,
+    project_labels,
+    review_of,
+    settled_faces,
+)
+
+MAX_RESULTS = 24
+_RESULTS = "results"
+
+
+class Mode(StrEnum):
+    TRACKING = "Tracking"
+    DETECTION = "Detection"
+    LANDMARKS = "Landmarks"
+
+
+class Source(NamedTuple):
+    """A result's file, and how to read it. `start` is the frame of its first line, from 1."""
+
+    path: Path
+    format: str | None = None
+    start: int | None = None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Immutable, so that the window shows one while a thread makes the next."""
+
+    truth: Side = field(default_factory=lambda: Side("The truth", {}))
+    sources: tuple[Source, ...] = ()
+    results: tuple[Side, ...] = ()
+    mode: Mode = Mode.TRACKING
+    evaluations: tuple[Evaluation, ...] = ()
+    notices: tuple[str, ...] = ()
+
+    def scores(self, media: Media) -> Scores:
+        case = Case(media.path.name, self.evaluations, self.notices, media)
+        return Scores.of(f"{self.mode} scores: {media.path.absolute().name}", case)
+
+
+def remembered(project: Project) -> list[Source]:
+    return [Source(project.folder / path, *rest) for path, *rest in project.recall(_RESULTS, [])]
+
+
+def remember(project: Project, sources: Sequence[Source]) -> None:
+    """The project's own results are kept by relative path, so that it can be moved."""
+    paths = (source.path.absolute() for source in sources)
+    own = (p.relative_to(project.folder) if p.is_relative_to(project.folder) else p for p in paths)
+    project.remember(_RESULTS, [[str(p), *s[1:]] for p, s in zip(own, sources, strict=True)])
+
+
+def read_result(
+    project: Project, truth: Side, source: Source, name: str, progress: Progress
+) -> Side:
+    media, (path, format, start) = project.media, source
+    labels = formats.read_labels(path, format, start, result=True, media=media, progress=progress)
+    if labels.placed:
+        return inputs.clip_side(alignment.line_up(labels, media), name, media)
+    return inputs.placed(truth, labels, name, None, media)
+
+
+def compare(
+    project: Project,
+    sources: Sequence[Source],
+    mode: Mode | None = None,
+    earlier: Comparison | None = None,
+    changed: Sequence[range] = (),
+    progress: Progress = silent,
+) -> Comparison:
+    """Score the sources. Of an `earlier` comparison, only the `changed` frames are read again."""
+    if len(sources) > MAX_RESULTS:
+        raise FacetruthError(f"At most {MAX_RESULTS} results can be compared at once")
+    faces: dict[int, Sequence[Face]] = dict(earlier.truth.faces) if earlier else {}
+    for indexes in changed if earlier else [range(len(project))]:
+        for index in indexes:
+            faces.pop(index, None)
+        faces |= settled_faces(project, indexes, progress)
+    if earlier and (faces, tuple(sources), mode) == (
+        earlier.truth.faces,
+        earlier.sources,
+        earlier.mode,
+    ):
+        return earlier
+    truth = inputs.side_of(project_labels(project, {}), "The truth", faces)
+    known = dict(zip(earlier.sources, earlier.results, strict=True)) if earlier else {}
+    results = []
+    for source, name in zip(sources, inputs.distinct_names([s.path for s in sources]), strict=True):
+        side = known.get(source) or read_result(project, truth, source, name, progress)
+        results.append(side if side.name == name else replace(side, name=name))
+    mode = mode or _mode_of(project.media, results)
+    notices = review_of(faces, len(project))[1]
+    before = {id(own.result): own for own in earlier.evaluations} if earlier else {}
+    evaluations = []
+    try:
+        if not any(faces.values()):
+            raise FacetruthError("There is no truth yet: import, propose or draw some.")
+        for source, side in zip(sources, results, strict=True):
+            same = before.get(id(side))
+            evaluations.append(_evaluate(project.media, mode, truth, source, side, same, progress))
+    except (FacetruthError, OSError) as error:  # the person can mend it with the results loaded
+        evaluations, notices = [], [explain(error)]
+    for evaluation in evaluations:
+        evaluation.totals()  # on this thread, and not when the window first asks
+    return Comparison(
+        truth, tuple(sources), tuple(results), mode, tuple(evaluations), tuple(notices)
+    )
+
+
+def _mode_of(media: Media, results: Sequence[Side]) -> Mode:
+    first = next((faces[0] for side in results for faces in side.faces.values() if faces), None)
+    if first and first.landmarks:
+        return Mode.LANDMARKS
+    detector = results and not results[0].has_ids
+    return Mode.TRACKING if media.is_sequence and not detector else Mode.DETECTION
+
+
+def _evaluate(
+    media: Media,
+    mode: Mode,
+    truth: Side,
+    source: Source,
+    result: Side,
+    earlier: Evaluation | None,
+    progress: Progress,
+) -> Evaluation:
+    if mode is Mode.DETECTION:
+        detections = earlier if isinstance(earlier, DetectionEvaluation) else None
+        return DetectionEvaluation(truth, result, media.title, media.size, detections, progress)
+    if mode is Mode.TRACKING:
+        return TrackingEvaluation(truth, result, media.title)
+    if isinstance(earlier, LandmarkEvaluation):
+        return LandmarkEvaluation(
+            truth, result, media.title, seconds=earlier.seconds, earlier=earlier
+        )
+    times = times_in(source.path) if media.names else None
+    seconds = inputs.Names(media.names or ()).seconds(times) if times else None
+    return LandmarkEvaluation(truth, result, media.title, seconds=seconds)
+
+
+def notes(project: Project) -> list[Note]:
+    return [Note(*fields) for fields in project.said(NOTES, [])]
+
+
+def set_note(project: Project, evaluation: Evaluation, failure: Failure, text: str) -> None:
+    """Store a note on a failure, as one step of the history; an empty one removes it."""
+    name, place, before = evaluation.result.name, evaluation.title(failure.shown), notes(project)
+    after = [note for note in before if not note.is_about(name, failure, place)]
+    if text.strip():
+        after.append(Note(name, place, failure.track, failure.kind, text.strip()))
+    if sorted(after) != sorted(before):
+        project.say("Note on a failure", {NOTES: after})

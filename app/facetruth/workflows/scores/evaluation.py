@@ -1,0 +1,148 @@
+"""One result scored against the truth, in the terms that commands, reports and the panel share."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from facetruth.formats import LabelSet
+from facetruth.labels import Face, Floats, Kind, Shape
+from facetruth.scoring.failures import Failure, FailureKind
+from facetruth.scoring.matching import Boxes, Flags, Ints
+from facetruth.workflows.charts import Chart
+from facetruth.workflows.report import Cell, Table
+
+TITLES = {
+    "success_auc": "success AUC",
+    "precision_20px": "within 20 px",
+    **{key: key.upper() for key in ("mota", "motp", "idf1", "hota", "auc")},
+}
+
+
+class Rows(NamedTuple):
+    """All boxes of a side. A result on an `excusing` one is neither right nor wrong."""
+
+    boxes: Boxes
+    ignored: Flags
+    excusing: Flags
+
+
+@dataclass
+class Side:
+    """The truth or a result, by frame index."""
+
+    name: str
+    faces: Mapping[int, Sequence[Face]]
+    notices: list[str] = field(default_factory=list)
+    """What was left out or assumed in reading it."""
+    lists_frames: bool = False
+    """Whether it lists every frame that it speaks of. If not, an unlisted frame has no face."""
+    has_ids: bool = True
+    """False if its tracks are only our guess, so that an id switch would mean nothing."""
+    otb_absences: bool = False
+    """Whether a frame listed with no face is one that OTB's toolkit would call absent."""
+    unplaced: LabelSet | None = None
+    """The file, if nothing says at which frame of the clip it starts."""
+
+    @cached_property
+    def rows(self) -> Rows:
+        faces = [(index, face) for index in sorted(self.faces) for face in self.faces[index]]
+        ignored = np.array([face.ignored for _, face in faces], bool)
+        return Rows(Boxes.of((i, face.track, face.bounds) for i, face in faces), ignored, ignored)
+
+    @property
+    def span(self) -> range:
+        return range(min(self.faces, default=0), max(self.faces, default=-1) + 1)
+
+
+class Drawing(NamedTuple):
+    """What to show of one result on one frame. `lines` join true and found points."""
+
+    shapes: Sequence[Shape]
+    lines: Sequence[tuple[tuple[float, float], tuple[float, float]]] = ()
+    wrong: Sequence[tuple[Shape, str]] = ()
+    """Shapes to point out, each with a word."""
+
+
+def frame_number(index: int) -> str:
+    return str(index + 1)
+
+
+class Evaluation(ABC):
+    """Only the totals are computed at once; the rest is, when it is first asked for."""
+
+    measure: ClassVar[str]
+    """What `frame_scores` gives."""
+    kind: ClassVar[Kind] = Kind.BOX
+
+    def __init__(self, truth: Side, result: Side, title: Callable[[int], str]) -> None:
+        self.truth, self.result, self.title = truth, result, title
+        self.notices = list(result.notices)
+
+    @abstractmethod
+    def totals(self) -> dict[str, Any]:
+        """As `--json` gives them."""
+
+    @abstractmethod
+    def charts(self) -> list[Chart]:
+        """With curves named after the result; `merged` joins those of several results."""
+
+    @abstractmethod
+    def frame_scores(self) -> tuple[Ints, Floats]:
+        """Frame indexes, ascending, and a score from 0 to 1 for each."""
+
+    @abstractmethod
+    def failures(self) -> list[Failure]: ...
+
+    @abstractmethod
+    def events(self) -> Table:
+        """A row per true face and per false alarm."""
+
+    @abstractmethod
+    def frame_at(self, chart: int, x: float) -> int | None:
+        """The frame behind a place on one of the charts."""
+
+    def summary(self) -> list[dict[str, Cell]]:
+        """The totals as rows of a table."""
+        return [{"result": self.result.name, **self.totals()}]
+
+    def drawing(self, index: int) -> Drawing:
+        return Drawing([self.shape_of(face) for face in self.result.faces.get(index, ())])
+
+    def shape_of(self, face: Face) -> Shape:
+        mark = face.mark(self.kind)
+        return mark.shape if mark else face.bounds
+
+    def involved(self, failure: Failure) -> tuple[list[Face], list[Face]]:
+        """The true face and the result's that a failure is about; either may be missing."""
+        false = failure.kind is FailureKind.FALSE_ALARM
+        faces = (self.result if false else self.truth).faces.get(failure.shown, ())
+        own = [face for face in faces if face.track == failure.track]
+        return ([], own) if false else (own, [])
+
+    def place(self, failure: Failure) -> str:
+        first, last = self.title(failure.first), self.title(failure.last)
+        return first if first == last else f"{first}–{last}"
+
+
+def summary_table(title: str, rows: Sequence[Mapping[str, Cell]]) -> Table:
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    header = [TITLES.get(key, key.replace("_", " ")) for key in keys]
+    return Table(title, header, [[row.get(key) for key in keys] for row in rows])
+
+
+def merged(charts: Iterable[Chart]) -> list[Chart]:
+    """Put the curves of charts with the same title on one chart."""
+    found: dict[str, Chart] = {}
+    for chart in charts:
+        earlier = found[chart.title].curves if chart.title in found else ()
+        found[chart.title] = chart._replace(curves=[*earlier, *chart.curves])
+    return list(found.values())
+
+
+def nearest(frames: Ints, values: Floats, value: float) -> int | None:
+    gaps = np.abs(values - value)
+    return int(frames[np.nanargmin(gaps)]) if np.isfinite(gaps).any() else None

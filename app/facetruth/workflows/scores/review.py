@@ -1,0 +1,153 @@
+"""Getting a project ready for a comparison: taking in its truth, and making results."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from facetruth import formats
+from facetruth.errors import FacetruthError, InputError
+from facetruth.formats import LabelSet, alignment
+from facetruth.labels import Face, Kind, State
+from facetruth.media.folders import PROJECT_SUFFIX
+from facetruth.project import Project
+from facetruth.tasks import Progress, counted, silent
+from facetruth.workflows import tracking
+from facetruth.workflows.scores import comparison, folders, inputs
+from facetruth.workflows.scores.comparison import Source
+from facetruth.workflows.scores.inputs import Options
+from facetruth.workflows.scores.truth import ADOPTED, project_of, read_truth, resolve, truth_of_clip
+
+
+class OtherTruth(InputError):
+    """The project holds people's labels that are not from this file. `digest` names the file's."""
+
+    digest = ""
+
+
+def adopt_truth(project: Project, labels: LabelSet, progress: Progress = silent) -> list[str]:
+    """Import labels unless that was done before, so that fixes made since are kept."""
+    media = project.media
+    side = inputs.clip_side(alignment.line_up(labels, media, strict=True), "", media)
+    faces = {
+        index: side.faces.get(index, ())
+        for index in (side.faces if side.lists_frames else side.span)
+    }
+    places = [(index, [face.bounds for face in faces[index]]) for index in sorted(faces)]
+    digest = hashlib.sha256(repr(places).encode()).hexdigest()[:8]
+    held = project.truth(progress)
+    if any(
+        not own or any(m.state.by_person for f in own for m in f.marks) for own in held.values()
+    ):
+        if project.recall(ADOPTED, {}).get("digest") != digest and not _came_from(held, faces):
+            cause = f"holds labels that are not from {labels.path.name}; choose another --project"
+            error = OtherTruth(project.folder, cause)
+            error.digest = digest
+            raise error
+    else:
+        project.import_faces(faces, f"Import {labels.path.name}", progress)
+    project.remember(ADOPTED, {"digest": digest, "format": labels.format})
+    return side.notices
+
+
+def _came_from(held: Mapping[int, Sequence[Face]], faces: Mapping[int, Sequence[Face]]) -> bool:
+    """Whether the imported faces are these, but for those that were fixed since."""
+    imported = [
+        (index, face.bounds)
+        for index, own in held.items()
+        for face in own
+        if all(mark.state is State.IMPORTED for mark in face.marks)
+    ]
+    same = all(any(box == face.bounds for face in faces.get(i, ())) for i, box in imported)
+    return same and bool(imported) and all(index in held for index in faces if faces[index])
+
+
+def prepare_review(
+    path: Path,
+    truth: Path | None,
+    results: Sequence[Path],
+    options: Options,
+    folder: Path | None = None,
+    sequence: bool | None = None,
+    progress: Progress = silent,
+) -> tuple[Path, list[str]]:
+    """Make the project that `facetruth review` opens. Gives its folder, and what to say.
+
+    A project that holds other work is left alone, and the comparison gets one of its own.
+    """
+    named = resolve(truth) if truth else None if folder else truth_of_clip(path)
+    if named and project_of(named) == named:
+        folder, named = named, None
+    files = [
+        file for result in results for file in folders.result_files(result, options.result_format)
+    ]
+    try:
+        with Project.open(path, folder, sequence, progress=progress) as project:
+            return project.folder, _prepare(project, named, files, options, progress)
+    except OtherTruth as error:
+        if folder:
+            raise
+        taken = Path(error.path)
+        other = taken.with_name(f"{taken.stem}.{error.digest}{PROJECT_SUFFIX}")
+    _, notices = prepare_review(path, named, results, options, other, sequence, progress)
+    return other, [
+        f"{taken.name} holds other labels, so this review is kept in {other.name}.",
+        *notices,
+    ]
+
+
+def _prepare(
+    project: Project,
+    truth: Path | None,
+    files: Sequence[Path],
+    options: Options,
+    progress: Progress,
+) -> list[str]:
+    notices = []
+    if truth:
+        format, start = options.truth_format, options.start_frame
+        if start and inputs.format_of(truth, format) != "otb":
+            unnumbered = "otb" in (inputs.format_of(file, options.result_format) for file in files)
+            start = None if unnumbered else start
+        labels = read_truth(truth, format, start, progress, project.media).labels
+        notices = adopt_truth(project, labels, progress)
+    if files:
+        sources = [
+            Source(file, options.result_format, options.result_start_frame) for file in files
+        ]
+        comparison.compare(project, sources, progress=progress)  # refuses what cannot be read
+        comparison.remember(project, sources)
+    return notices
+
+
+def run_baseline(project: Project, tracker: str, progress: Progress = silent) -> Source:
+    out = project.folder / tracking.RESULTS / f"{tracker}.txt"
+    with project.media.clone(0) as media:
+        found = tracking.run_tracker(media, tracker, project.truth(progress), progress=progress)
+    return Source(out, tracking.write_result(out, found, "mot"))
+
+
+def run_detector(project: Project, engine: str, kind: Kind, progress: Progress = silent) -> Source:
+    """Find faces on each frame that has truth, alone and without that truth."""
+    from facetruth.assist.stills import propose_stills
+
+    indexes = sorted(project.truth(progress))
+    if not indexes:
+        raise FacetruthError("There is no truth yet: import, propose or draw some")
+    labels = LabelSet()
+    with project.media.clone(0) as media:
+        proposals = propose_stills(media, indexes, engine, kind, jobs=None if media.names else 1)
+        with closing(proposals):
+            for proposal in counted(proposals, "Detecting", len(indexes), progress):
+                labels.faces[proposal.index] = list(map(_as_result, proposal.faces))
+    entry = formats.FORMATS["pts" if kind is Kind.LANDMARKS else "fddb"]
+    out = project.folder / tracking.RESULTS / f"{engine}-{kind}{'' if entry.folder else '.txt'}"
+    formats.write_labels(labels, entry.name, out, project.media, overwrite=True)
+    return Source(out, entry.name)
+
+
+def _as_result(face: Face) -> Face:
+    """A guess is no truth, but it is a detection, with a low score."""
+    for mark in face.marks:
+        face = face.with_mark(mark._replace(state=State.PROPOSED))
+    return face
