@@ -12,11 +12,13 @@ import numpy as np
 
 from facetruth.errors import FacetruthError, InputError
 from facetruth.files import AnyPath
+from facetruth.formats.companions import find_companion
 from facetruth.labels import Box, Face, Kind, Mark, Shape
 from facetruth.media import Media, open_media
 from facetruth.project import importing, location, queue
 from facetruth.project.autosave import Autosave
 from facetruth.project.editor import Editor
+from facetruth.project.ledger import SUGGEST_ONLY
 from facetruth.project.outputs import Outputs
 from facetruth.project.overview import Overview
 from facetruth.project.rows import SUBJECTS
@@ -36,7 +38,13 @@ class Project(Editor):
     """Open one with `Project.open`. Every edit is stored when its method returns."""
 
     def __init__(self, media: Media, store: Store, author: str, resources: ExitStack) -> None:
-        super().__init__(media, store, author, None)
+        stills = () if media.is_sequence else media.names
+        companion = find_companion(media.root, stills or ())
+        if companion and not store.read_only and store.get("shape") is None:
+            store.put(SUGGEST_ONLY, True)
+            store.put("shape", companion.kind)
+            store.put("scheme", companion.scheme)
+        super().__init__(media, store, author, companion)
         self.folder = store.path.parent
         self.notices = [media.notice] if media.notice else []
         """What the person should be told on opening."""
