@@ -45,6 +45,7 @@ def add(source: Source, into: Reading, found: list[Point], face: Face) -> None:
         if not into.result:  # it does not say that the image has no face
             return
     into.add(name, face._replace(track=nth, landmarks=into.landmarks(source, found, None, -SHIFT)))
+    into.labels.faces[name].sort(key=lambda face: face.track)
 
 
 def read(source: Source, into: Reading) -> None:
