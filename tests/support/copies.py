@@ -65,3 +65,14 @@ def scene(seed, size=(240, 180)):
         corners = (x, y, x + rng.uniform(6, 45), y + rng.uniform(6, 45))
         rng.choice([draw.ellipse, draw.rectangle])(corners, tuple(rng.randbytes(3)))
     return image
+
+
+def album(parent):
+    """A folder of six scenes, with two smaller copies of the first and one of the second."""
+    folder = parent / "photos"
+    (folder / "web").mkdir(parents=True)
+    for seed in range(6):
+        scene(seed).save(folder / f"{seed}.jpg")
+    for name, seed, size in (("0a", 0, (200, 150)), ("0b", 0, (160, 120)), ("1 ü", 1, (200, 150))):
+        scene(seed).crop((10, 5, 230, 170)).resize(size).save(folder / "web" / f"{name}.jpg")
+    return folder

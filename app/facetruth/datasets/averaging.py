@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import cast
 
-import cv2
 import numpy as np
 
 from facetruth.labels import Box, Ellipse, Floats, Landmarks, Shape
+from facetruth.vision.ellipses import ellipse_iou
 
 LEAST_IOU = 0.6
 MOST_MEAN_ERROR = 0.06
@@ -73,17 +73,9 @@ def point_errors(a: Landmarks, b: Landmarks) -> Floats:
 
 def overlap(a: Shape, b: Shape) -> float:
     """The IoU of two ellipses, or else of the shapes' bounds."""
-    if not (isinstance(a, Ellipse) and isinstance(b, Ellipse)):
-        return a.bounds.iou(b.bounds)
-    turn = np.linspace(0, math.tau, 64, endpoint=False)
-    outlines = []
-    for e in (a, b):
-        rim = (e.ra * np.cos(turn) + 1j * e.rb * np.sin(turn)) * cmath.exp(1j * e.angle)
-        rim += complex(e.cx - a.cx, e.cy - a.cy)
-        outlines.append(np.column_stack([rim.real, rim.imag]).astype(np.float32))
-    shared, _ = cv2.intersectConvexConvex(outlines[0], outlines[1])
-    union = sum(map(cv2.contourArea, outlines)) - shared
-    return min(shared / union, 1.0) if union > 0 else 0.0
+    if isinstance(a, Ellipse) and isinstance(b, Ellipse):
+        return ellipse_iou(a, b)
+    return a.bounds.iou(b.bounds)
 
 
 def disagreement(a: Shape, b: Shape) -> float:

@@ -26,6 +26,8 @@ class Consensus(NamedTuple):
     frames: dict[int, list[Face]]
     disputes: list[Dispute]
     agreement: Agreement
+    unreviewed: set[tuple[int, int, Kind]]
+    """The index, track and kind of each mark that no person had a part in."""
 
 
 def merge_versions(
@@ -40,20 +42,24 @@ def merge_versions(
     names, seen = [v.name for v in versions], [v.seen() for v in versions]
     listed = [set(version.frames) for version in versions]
     frames: dict[int, list[Face]] = {}
-    disputes = []
+    disputes, unreviewed = [], set()
     for index, matches in counted(matched.items(), "Averaging", len(matched), progress):
         frames[index] = []
         for match in matches:
             marks = [mark for face in match.faces.values() for mark in face.marks]
+            vouched = {Kind.of(mark.shape) for mark in marks if mark.state.by_person}
             # A person's face is not put in doubt by a stretch that only the machine went over.
-            witnesses = seen if any(mark.state.by_person for mark in marks) else listed
+            witnesses = seen if vouched else listed
             absent = [n for n, had in enumerate(witnesses) if index in had and n not in match.faces]
             face, reason = _merge_face(match, names, absent)
             frames[index].append(face)
+            unreviewed |= {
+                (index, face.track, k) for k in Kind if face.mark(k) and k not in vouched
+            }
             if reason:
                 disputes.append(Dispute(index, face.track, reason))
     progress("Measuring agreement", 0, 0)
-    return Consensus(frames, disputes, measure_agreement(names, seen, matched))
+    return Consensus(frames, disputes, measure_agreement(names, seen, matched), unreviewed)
 
 
 def _merge_face(match: Matched, names: Sequence[str], absent: Sequence[int]) -> tuple[Face, str]:

@@ -71,8 +71,12 @@ def candidates(sketches: Sequence[Sketch], progress: Progress = silent) -> list[
     if len(owner) <= NEIGHBOURS:
         return []
     progress("Indexing", 0, 0)
-    vectors = np.concatenate([s.descriptors[:INDEXED] for s in sketches], dtype=np.float32)
+    descriptors = np.concatenate([s.descriptors[:INDEXED] for s in sketches])
     angles = np.concatenate([s.points[:INDEXED, 2] for s in sketches])
+    # With like points near each other in memory, a large index stays in the processor's cache.
+    telling = descriptors[:, np.argsort(-descriptors[:_BATCH].std(axis=0))[:16]]
+    order = np.lexsort(np.packbits(telling > np.median(telling[:_BATCH], axis=0), axis=1).T[::-1])
+    owner, angles, vectors = owner[order], angles[order], descriptors[order].astype(np.float32)
     cv2.setRNGSeed(0)
     forest = cv2.flann.Index(vectors, {"algorithm": 1, "trees": 2})
     ballots = []

@@ -15,6 +15,8 @@ from numpy.typing import NDArray
 
 from facetruth.labels import Floats, Image
 
+VERSION = 1
+"""Stored sketches of another version are not used."""
 SIDE = 144
 """Interest points are found on the picture scaled to about SIDE × SIDE pixels."""
 THUMBNAIL = 96

@@ -1,0 +1,77 @@
+"""What a merge leaves in its new project: the consensus, everyone's version and the agreement."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from facetruth.datasets.agreement import Agreement
+from facetruth.datasets.consensus import Consensus
+from facetruth.datasets.matching import Version
+from facetruth.labels import Kind, Shape
+from facetruth.project.editor import Editor, check
+from facetruth.project.ledger import SUGGEST_ONLY, Ledger
+from facetruth.project.rows import (
+    ASIDE,
+    BOX,
+    EMPTY,
+    LABELLED,
+    Layer,
+    face_rows,
+    frame_row,
+    mark_row,
+)
+from facetruth.project.shape_text import from_text, to_text
+from facetruth.tasks import Progress, counted
+
+_AGREEMENT, _VERSIONS = "agreement", "versions "
+
+
+def store_merge(
+    project: Editor,
+    consensus: Consensus,
+    versions: Sequence[Version],
+    aside: Iterable[int],
+    facts: Mapping[str, object],
+    progress: Progress,
+) -> None:
+    """Fill an empty project in one edit. Unlike an import, it keeps the machine's marks its own."""
+    frames, machine = consensus.frames, set()
+    with project.editing("Merge") as draft:
+        for index, faces in counted(frames.items(), "Storing", len(frames), progress):
+            theirs = [
+                (number, mark.shape)
+                for number, version in enumerate(versions)
+                for face in version.frames.get(index, ())
+                for mark in face.marks
+                if mark.state.by_person
+            ]
+            if theirs:
+                key = _VERSIONS + project.media.title(index)
+                draft.facts[key] = [(number, to_text(shape)) for number, shape in theirs]
+            for face in faces:
+                bare = face._replace(box=None, ellipse=None, landmarks=None)
+                draft.rows += face_rows(index, face.track, Layer.SAID, bare)
+                for mark in face.marks:
+                    check(mark.shape)
+                    said = (index, face.track, Kind.of(mark.shape)) not in consensus.unreviewed
+                    layer = Layer.SAID if said else Layer.PROPOSED
+                    draft.rows.append(mark_row(index, face.track, layer, mark))
+                    if not said:
+                        machine.add(index)
+            if not faces:
+                draft.rows.append(frame_row(index, EMPTY))
+            if index not in machine:
+                draft.rows.append(frame_row(index, LABELLED))
+        draft.rows += [frame_row(index, ASIDE) for index in aside]
+        draft.facts |= {**facts, _AGREEMENT: consensus.agreement, SUGGEST_ONLY: not machine}
+        project.store.put_seen(BOX, 0, dict.fromkeys(machine, False))
+
+
+def agreement_of(project: Ledger) -> Agreement | None:
+    """How well the annotators agreed, if the project came from a merge."""
+    found: Agreement | None = project.said(_AGREEMENT)
+    return found
+
+
+def versions_on(project: Ledger, index: int) -> list[tuple[int, Shape]]:
+    """The shapes that were merged on a frame, each with its annotator's place in the agreement."""
+    stored = project.said(_VERSIONS + project.media.title(index), [])
+    return [(number, from_text(text)) for number, text in stored]
