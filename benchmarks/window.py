@@ -32,7 +32,19 @@ def prepare(video, work):
         if not (work / f"{name}.mp4").exists():
             (work / name).mkdir(parents=True, exist_ok=True)
             part = work / "part.mp4"
-            encode = "-an -r 25 -frames:v 250 -c:v libx264 -preset veryfast -sc_threshold 0".split()
+            encode = [
+                "-an",
+                "-r",
+                "25",
+                "-frames:v",
+                "250",
+                "-c:v",
+                "libx264",
+                "-preset",
+                "veryfast",
+                "-sc_threshold",
+                "0",
+            ]
             ffmpeg("-stream_loop", -1, "-i", video, "-vf", f"scale={size}", *encode, part)
             ffmpeg("-i", part, "-frames:v", 50, "-q:v", 2, work / name / "f%03d.jpg")
             ffmpeg("-stream_loop", 5, "-i", part, "-c", "copy", work / f"{name}.mp4")
@@ -52,7 +64,9 @@ def probe(python, program, task, *paths):
     for path in paths:
         shutil.rmtree(f"{path}.facetruth", ignore_errors=True)
     with tempfile.TemporaryDirectory() as home:
-        environment = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "PYTHONDONT"))}
+        environment = {
+            k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "PYTHONDONT"))
+        }
         command = [python, Path(__file__).with_name("window_probe.py"), program, task, *paths]
         started = time.time()
         output = subprocess.run(
@@ -81,21 +95,36 @@ def main():
     options = parser.parse_args()
     work = options.work
     prepare(options.video, work)
-    programs = {"facetruth": sys.executable} | ({"labelme": options.labelme} if options.labelme else {})
+    programs = {"facetruth": sys.executable} | (
+        {"labelme": options.labelme} if options.labelme else {}
+    )
     for program, python in programs.items():
         if "launch" in options.only:
             runs = [probe(python, program, "launch") for _ in range(4)][1:]
-            print(f"{program}: launch {median(runs, 'visible'):.2f} s, {median(runs, 'memory'):.0f} MiB")
+            print(
+                f"{program}: launch {median(runs, 'visible'):.2f} s,",
+                f"{median(runs, 'memory'):.0f} MiB",
+            )
         for path in [work / "stills", *([work / "1080p.mp4"] if program == "facetruth" else [])]:
             if "open" in options.only:
                 opened = median([probe(python, program, "open", path) for _ in range(3)], "open")
                 cold = median([probe(python, program, "start", path) for _ in range(3)], "picture")
-                print(f"{program}: open {path.name} {opened:.2f} s, or {cold:.2f} s with the launch")
+                print(
+                    f"{program}: open {path.name} {opened:.2f} s, or {cold:.2f} s with the launch"
+                )
     for name in (name for name in SIZES if name in options.only):
-        runs = [("facetruth", task, work / f"{name}.mp4") for task in ("step", "step while proposing")]
-        for program, task, path in runs + [("labelme", "step", work / name)] * bool(options.labelme):
+        runs = [
+            ("facetruth", task, work / f"{name}.mp4") for task in ("step", "step while proposing")
+        ]
+        for program, task, path in runs + [("labelme", "step", work / name)] * bool(
+            options.labelme
+        ):
             found = probe(programs[program], program, task, path)
-            ways = (f"{way} {spread(found[way])}" for way in ("forward", "backward", "seek") if way in found)
+            ways = (
+                f"{way} {spread(found[way])}"
+                for way in ("forward", "backward", "seek")
+                if way in found
+            )
             print(f"{program}: {name} {task}:", ", ".join(ways))
 
 

@@ -37,7 +37,9 @@ def install_packages(packages: list[str]) -> bool:
     if not shutil.which("apt-get"):
         return False
     sudo = [] if os.geteuid() == 0 else ["sudo", "-n"]
-    if sudo and (not shutil.which("sudo") or subprocess.call([*sudo, "true"], stderr=subprocess.DEVNULL)):
+    if sudo and (
+        not shutil.which("sudo") or subprocess.call([*sudo, "true"], stderr=subprocess.DEVNULL)
+    ):
         return False
     print("Installing", *packages, flush=True)
     apt = [*sudo, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
@@ -51,7 +53,10 @@ def prepare(extras: str = "", programs: tuple[str, ...] = ()) -> None:
         sys.exit(f"Facetruth needs Python 3.11 or later; this is {sys.version.split()[0]}.")
     missing = missing_packages(programs) if sys.platform == "linux" else []
     if missing and not install_packages(missing):
-        print("System packages are missing. Install them, or your system's own, with:", file=sys.stderr)
+        print(
+            "System packages are missing. Install them, or your system's own, with:",
+            file=sys.stderr,
+        )
         print("sudo apt-get install -y", *missing, file=sys.stderr)
         if "python3-venv" in missing:
             sys.exit(1)

@@ -5,15 +5,16 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facetruth.labels import GUESS_DOUBT, Box, Face, Kind, Shape
 from facetruth.project.frames import UNPROCESSED, Frame
 from facetruth.project.lanes import Lanes
 from facetruth.project.overview import Summary
-from facetruth.project.queue import Stretch
 
 if TYPE_CHECKING:
     from facetruth.project import Project
+    from facetruth.project.outlook import Outlook
 
 _NEARBY_FRAMES = 30
 _ON_A_FACE_IOU = 0.2
@@ -87,7 +88,7 @@ def other_tracks(
     return [(other, first, last) for other, first, last in found.tolist() if other != track]
 
 
-def needing_person(summary: Summary) -> "np.ndarray[tuple[int, ...], np.dtype[np.intp]]":
+def needing_person(summary: Summary) -> NDArray[np.intp]:
     return np.flatnonzero(summary.failed | (summary.doubt >= GUESS_DOUBT))
 
 
@@ -102,20 +103,26 @@ def next_in_order(project: "Project", summary: Summary, index: int, step: int) -
     return next((int(n) for n in order if project.frame(int(n)).needs_person), None)
 
 
-def next_in_queue(
-    project: "Project", queue: Sequence[Stretch], index: int, settling: bool
+def next_to_review(
+    project: "Project", outlook: "Outlook", index: int, in_order: bool, settling: bool
 ) -> int | None:
-    """The worst frame that still needs a person.
+    """Where to go after accepting a frame: to the worst that still needs a person.
 
-    While the machine is `settling` the frames round a correction, other stretches go first.
+    While the machine is `settling` the frames round a correction, other stretches go first. When
+    no frame needs a person, the walk goes on through the rest of the queue.
     """
-    passed = None
-    for stretch in queue[:_STRETCHES_TO_TRY]:
+    later = optional = None
+    for stretch in () if in_order else outlook.queue[:_STRETCHES_TO_TRY]:
         rest = range(max(stretch.start, index + 1), min(stretch.stop, index + 3))
         for frame in project.read([stretch.index, *rest, stretch.start, stretch.stop - 1]):
-            if frame.index != index and frame.needs_person and not frame.unreadable:
-                own = settling and stretch.start <= index < stretch.stop
-                if not own and frame.reason != UNPROCESSED:
-                    return frame.index
-                passed = frame.index if passed is None else passed
-    return passed
+            if frame.index == index or frame.unreadable:
+                continue
+            if not frame.needs_person:
+                optional = frame.index if optional is None and frame.doubt else optional
+            elif frame.reason == UNPROCESSED or (settling and index in stretch.frames):
+                later = frame.index if later is None else later
+            else:
+                return frame.index
+    if later is None:
+        later = next_in_order(project, outlook.summary, index, 1)
+    return optional if later is None else later

@@ -202,13 +202,13 @@ class Editor(Ledger):
             draft.links.rename({track: REMOVED}, 0)
             draft.tracks.add(track)
 
-    def hide(self, index: int, track: int) -> None:
-        """Mark a face not visible from a frame on, up to the next shape that a person gave it."""
+    def hide(self, index: int, track: int, stop: int = END) -> None:
+        """Mark a face not visible from a frame on, up to `stop` or its next shape by a person."""
         self._need_tracks(track)
         index = self._index(index)
         with self.editing("Mark not visible", index, track) as draft:
             pieces = draft.links.pieces(track)
-            stop = min([END, *(p.start for p in pieces if p.status and p.start > index)])
+            stop = min([stop, *(p.start for p in pieces if p.status and p.start > index)])
             for p in pieces:
                 for subject in range(3):
                     later = self.store.said(p.strand, subject, max(p.start, index + 1), p.stop)

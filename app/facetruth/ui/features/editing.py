@@ -53,27 +53,40 @@ class Editing:
         if session.frame.failed and not session.frame.unreadable:
             window.say("Still failed: draw or remove a face, or press O if one is not visible.")
             return
-        project, outlook, index = session.project, session.outlook, None
-        if outlook and not self.in_order and not session.subset:
-            settling = project.media.is_sequence and not (
-                session.up_to_date and not session.jobs.find("follow")
-            )
-            index = choosing.next_in_queue(project, outlook.queue, session.index, settling)
+        project, outlook = session.project, session.outlook
         if session.subset:
             session.step(1)
-        elif outlook and index is None:
-            index = choosing.next_in_order(project, outlook.summary, session.index, 1)
-        if index is not None:
-            session.go(index, project.frame(index).most_doubtful())
-        elif outlook and not session.subset:
-            window.say("Accepted. No other frame needs a person.")
+        elif outlook:
+            settling = not session.up_to_date or bool(session.jobs.find("follow"))
+            index = choosing.next_to_review(
+                project, outlook, session.index, self.in_order, settling
+            )
+            if index is None:
+                window.say("Accepted. No other frame needs a person.")
+                return
+            frame = project.frame(index)
+            session.go(index, frame.most_doubtful())
+            if not frame.needs_person:
+                window.say("Nothing more needs a person. These are the least sure of the rest.")
+
+    def span(self) -> range | None:
+        """The selected frames, or else the queue's stretch that this frame is in."""
+        session, outlook = self._session, self._session.outlook
+        if not session.span and outlook and (place := outlook.places[session.index]) >= 0:
+            return outlook.queue[int(place)].frames
+        return session.span
+
+    def span_label(self) -> str:
+        span = self.span()
+        return f"Accept frames {span.start + 1:,}–{span.stop:,}" if span else "Accept the range"
 
     def accept_span(self) -> None:
-        session, project, span = self._session, self._session.project, self._session.span
+        session, project, span = self._session, self._session.project, self.span()
         assert span
+        said = self.span_label().replace("Accept", "Accepted")
 
         def done(_: None) -> None:
-            self._window.say(f"Accepted frames {span.start + 1:,} to {span.stop:,}.")
+            self._window.say(f"{said}.")
             session.set_span(None)
 
         session.jobs.start(
@@ -170,7 +183,8 @@ def install(window: Window) -> None:
             editing.accept_span,
             ("Shift+Return", "Shift+Enter"),
             frame,
-            lambda: session.span,
+            editing.span,
+            label=editing.span_label,
         ),
         Action(
             "Edit",

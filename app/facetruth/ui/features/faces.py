@@ -58,8 +58,13 @@ class Faces:
             self._window.say("Select the face first: click it, or press Tab.")
             return
         session.track = track = track_to_hide(session.project, frame, session.track)
-        show = track in frame.hidden
-        session.edit(lambda project: (project.show if show else project.hide)(frame.index, track))
+        span, session.span = session.span, None
+        if track in frame.hidden:
+            session.edit(lambda project: project.show(frame.index, track))
+        elif span and frame.index in span:
+            session.edit(lambda project: project.hide(span.start, track, span.stop))
+        else:
+            session.edit(lambda project: project.hide(frame.index, track))
 
     def split(self) -> None:
         session = self._session

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QInputDialog
 
 from facetruth.labels import Kind
 from facetruth.labels.schemes import scheme_names
+from facetruth.tasks import Progress
 from facetruth.ui.actions import Action
 from facetruth.ui.jobs import Job
 
@@ -87,12 +88,28 @@ class Following:
         self._session = session = window.session
         self._waiting: list[int] = []
         self._job: Job | None = None
+        self._unprepared = True
+        session.surveyed.connect(self._prepare)
         session.changed.connect(self._changed)
         session.opened.connect(self._opened)
 
     def _opened(self) -> None:
         self._waiting, self._job = self._session.project.recall("to follow", []), None
+        self._unprepared = True
         self._next()
+
+    def _prepare(self) -> None:
+        """Load the engine once the picture is up, so that the first correction is quick too."""
+        session, project = self._session, self._session.project
+
+        def work(progress: Progress) -> None:
+            from facetruth.project import following
+
+            following.prepare(project, progress)
+
+        if self._unprepared and project.media.is_sequence and project.engine:
+            self._unprepared = False
+            session.jobs.start("", work, failed=lambda error: None)  # following will say why
 
     def _changed(self, change: Change) -> None:
         self.follow([track for track in change.tracks if self._session.project.corrected(track)])
