@@ -1,5 +1,6 @@
 """Group near-duplicate pictures without comparing all pairs."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ NEIGHBOURS = 4
 LEAST_VOTES = 3
 CANDIDATES = 6
 """Pairs weighed per picture, at most, which keeps the work linear."""
+PATIENCE = 2
+"""After so many of its likeliest candidates were no copies, a picture asks for no more."""
 COPY = 0.78
 """The likeness from which one picture is a copy of the other."""
 _BATCH = 20_000
@@ -51,10 +54,15 @@ def find_duplicates(
     for number, apart in enumerate(differ):
         for i in apart:
             vetoes[i].add(number)
-    links = []
+    links, refuted = [], Counter[int]()
     for a, b in counted(pairs, "Comparing candidates", len(pairs), progress):
         big, small = sorted((leader[a], leader[b]), key=lambda i: -len(members[i]))
-        if big == small or vetoes[big] & vetoes[small] or likeness(sketches[a], sketches[b]) < COPY:
+        if big == small or vetoes[big] & vetoes[small]:
+            continue
+        if min(refuted[a], refuted[b]) >= PATIENCE:
+            continue
+        if likeness(sketches[a], sketches[b]) < COPY:
+            refuted.update((a, b))
             continue
         links.append((a, b))
         if {big, small} == {a, b} or likeness(sketches[big], sketches[small]) > COPY / 2:

@@ -32,37 +32,39 @@ def store_merge(
     facts: Mapping[str, object],
     progress: Progress,
 ) -> None:
-    """Fill an empty project in one edit. Unlike an import, it keeps the machine's marks its own."""
-    frames, machine = consensus.frames, set()
-    with project.editing("Merge") as draft:
-        for index, faces in counted(frames.items(), "Storing", len(frames), progress):
-            theirs = [
-                (number, mark.shape)
-                for number, version in enumerate(versions)
-                for face in version.frames.get(index, ())
-                for mark in face.marks
-                if mark.state.by_person
-            ]
-            if theirs:
-                key = _VERSIONS + project.media.title(index)
-                draft.facts[key] = [(number, to_text(shape)) for number, shape in theirs]
-            for face in faces:
-                bare = face._replace(box=None, ellipse=None, landmarks=None)
-                draft.rows += face_rows(index, face.track, Layer.SAID, bare)
-                for mark in face.marks:
-                    check(mark.shape)
-                    said = (index, face.track, Kind.of(mark.shape)) not in consensus.unreviewed
-                    layer = Layer.SAID if said else Layer.PROPOSED
-                    draft.rows.append(mark_row(index, face.track, layer, mark))
-                    if not said:
-                        machine.add(index)
-            if not faces:
-                draft.rows.append(frame_row(index, EMPTY))
-            if index not in machine:
-                draft.rows.append(frame_row(index, LABELLED))
-        draft.rows += [frame_row(index, ASIDE) for index in aside]
-        draft.facts |= {**facts, _AGREEMENT: consensus.agreement, SUGGEST_ONLY: not machine}
-        project.store.put_seen(BOX, 0, dict.fromkeys(machine, False))
+    """Fill an empty project. Unlike an import, this keeps the machine's marks its own, and it
+    comes before the history, so that one undo too many cannot empty the project."""
+    frames, machine, stored = consensus.frames, set(), dict(facts)
+    rows = [frame_row(index, ASIDE) for index in aside]
+    for index, faces in counted(frames.items(), "Storing", len(frames), progress):
+        stored[_VERSIONS + project.media.title(index)] = [
+            (number, to_text(mark.shape))
+            for number, version in enumerate(versions)
+            for face in version.frames.get(index, ())
+            for mark in face.marks
+            if mark.state.by_person
+        ]
+        for face in faces:
+            bare = face._replace(box=None, ellipse=None, landmarks=None)
+            rows += face_rows(index, face.track, Layer.SAID, bare)
+            for mark in face.marks:
+                check(mark.shape)
+                layer = Layer.SAID
+                if (index, face.track, Kind.of(mark.shape)) in consensus.unreviewed:
+                    layer = Layer.PROPOSED
+                    machine.add(index)
+                rows.append(mark_row(index, face.track, layer, mark))
+        if not faces:
+            rows.append(frame_row(index, EMPTY))
+        if index not in machine:
+            rows.append(frame_row(index, LABELLED))
+    store = project.store
+    with store.transaction():
+        store.add(rows)
+        store.put_facts(stored | {_AGREEMENT: consensus.agreement, SUGGEST_ONLY: not machine}, 0)
+        store.put_seen(BOX, 0, dict.fromkeys(machine, False))
+        store.put("last track", max((row.strand for row in rows), default=0))
+    project.reread()
 
 
 def agreement_of(project: Ledger) -> Agreement | None:

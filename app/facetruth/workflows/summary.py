@@ -181,15 +181,22 @@ def summarise_path(
     if not clips:
         with Project.view(path, folder, sequence, progress=progress) as project:
             return summarise(project, progress)
+    places = {clip: folder and location.project_among(folder, clip, path) for clip in clips}
+    return summarise_clips(path, places, progress)
+
+
+def summarise_clips(
+    path: Path, places: Mapping[Path, Path | None], progress: Progress = silent
+) -> DataSummary:
+    """`places` gives the project folder of each clip under `path`; None for the usual one."""
     summary = DataSummary(path.absolute().name)
-    for clip in counted(clips, "Reading clips", len(clips), progress):
-        place = location.project_among(folder, clip, path) if folder else None
+    for clip, place in counted(places.items(), "Reading clips", len(places), progress):
         try:
             with Project.open(clip, place, read_only=True) as project:
                 summary.add(project, clip.relative_to(path).as_posix())
         except (FacetruthError, OSError) as error:
             summary.faults.append(f"Not counted: {explain(error)}")
-    if len(summary.faults) == len(clips):
+    if len(summary.faults) == len(places):
         raise InputError(
             path, f"none of its clips has labels that can be read. {summary.faults[0]}"
         )

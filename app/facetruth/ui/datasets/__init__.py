@@ -1,0 +1,1 @@
+"""The pages and dialogs for building and checking a data set."""
