@@ -56,6 +56,20 @@ class Chart(NamedTuple):
     def styled(self) -> list[tuple[Curve, LineStyle]]:
         return [(curve, curve.style or result_style(n)) for n, curve in enumerate(self.curves)]
 
+    def nearest(self, x: float, y: float, preferred: str = "") -> Curve:
+        """The curve closest to a point as the chart is drawn; of two as close, the preferred."""
+        (x0, x1), (y0, y1) = self.ranges()
+        along = np.linspace(x0, x1, 400)
+
+        def distance(curve: Curve) -> float:
+            xs, ys = curve.points()
+            order = np.argsort(xs, kind="stable")
+            line = np.interp(along, xs[order], ys[order]) if len(xs) else np.inf
+            gap = np.hypot((along - x) / (x1 - x0), (line - y) / (y1 - y0)).min()
+            return float(gap) - 0.005 * (curve.name == preferred)
+
+        return min(self.curves, key=distance)
+
     def ranges(self) -> tuple[tuple[float, float], tuple[float, float]]:
         points = [curve.points() for curve in self.curves]
         xs, ys = [x for x, _ in points], [y for _, y in points]

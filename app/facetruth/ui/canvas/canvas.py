@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QWheelEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from facetruth.labels import Box, Face, Kind, Landmarks, Mark, Point, Shape, State, handles
@@ -45,6 +45,8 @@ class Canvas(QWidget):
         """While set, it takes clicks in place of selecting. Esc clears it."""
         self.show_shapes = self.magnify = True
         self.points_view = ""
+        self.truth_colour: QColor | None = None
+        """While results are compared, all but guesses have this colour in place of their own."""
         self.on_face = False
         self.hovered: tuple[int, int] | None = None
         """The track and number of the landmark under the pointer."""
@@ -254,7 +256,9 @@ class Canvas(QWidget):
             faces = self._faces_shown()
             for face in faces:
                 selected = face.track == session.track
-                scene.paint_face(painter, view, face, session.kind, selected, self.points_view)
+                scene.paint_face(
+                    painter, view, face, session.kind, selected, self.points_view, self.truth_colour
+                )
             if drag and drag.shape and not drag.track:
                 pen = painting.mark_pen(Mark(drag.shape, State.DRAWN), selected=True)
                 painting.paint_shape(painter, view, drag.shape, pen)

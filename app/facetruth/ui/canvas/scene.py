@@ -26,13 +26,21 @@ def shown_points(shape: Shape, view_name: str) -> Collection[int] | None:
 
 
 def paint_face(
-    painter: QPainter, view: Viewport, face: Face, kind: Kind, selected: bool, view_name: str
+    painter: QPainter,
+    view: Viewport,
+    face: Face,
+    kind: Kind,
+    selected: bool,
+    view_name: str,
+    truth_colour: QColor | None = None,
 ) -> None:
     """The shape being edited in full, and the face's other shapes faintly."""
     main = face.mark(kind)
     for mark in face.marks:
         painter.setOpacity(1 if mark is main else 0.25 if main else 0.6)
         pen = painting.mark_pen(mark, selected and mark is main)
+        if truth_colour and mark.state is not State.GUESSED:
+            pen.setColor(truth_colour)
         painting.paint_shape(painter, view, mark.shape, pen, shown_points(mark.shape, view_name))
     painter.setOpacity(1)
     mark = main or face.marks[0]
@@ -43,7 +51,8 @@ def paint_face(
         f"under {handles.SMALL_FACE} px" * (kind is Kind.ELLIPSE and handles.is_small(shape)),
     ]
     corner = QPointF(rect.left() - 1, max(rect.top() - 5, 16))
-    painting.paint_tag(painter, corner, " · ".join(filter(None, notes)), STATE_COLOURS[mark.state])
+    colour = (mark.state is not State.GUESSED and truth_colour) or STATE_COLOURS[mark.state]
+    painting.paint_tag(painter, corner, " · ".join(filter(None, notes)), colour)
     if selected and main and isinstance(shape, Box):
         size = 3.5 if min(rect.width(), rect.height()) > 40 else 2
         painting.paint_handles(painter, map(view.to_screen, handles.box_handles(shape)), size)

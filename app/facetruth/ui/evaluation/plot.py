@@ -49,6 +49,7 @@ class ChartView(QWidget):
         ):
             axis = self.plot.getAxis(side)
             axis.enableAutoSIPrefix(False)
+            axis.setStyle(maxTickLevel=1, hideOverlappingLabels=False)
             axis.setPen(self.palette().placeholderText().color())
             axis.setTextPen(ink)
             axis.setLabel(as_text(text) or None, color=ink.name())

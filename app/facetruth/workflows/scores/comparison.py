@@ -64,7 +64,8 @@ class Comparison:
 
 
 def remembered(project: Project) -> list[Source]:
-    return [Source(project.folder / path, *rest) for path, *rest in project.recall(_RESULTS, [])]
+    sources = (Source(project.folder / path, *rest) for path, *rest in project.recall(_RESULTS, []))
+    return [source for source in sources if source.path.exists()]
 
 
 def remember(project: Project, sources: Sequence[Source]) -> None:

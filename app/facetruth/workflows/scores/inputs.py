@@ -190,6 +190,8 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
     """A short name for each result, with as many folders as it takes to tell them apart."""
     whole = (path.absolute() for path in paths)
     parts = [(path if path.is_dir() else path.with_name(_short(path.stem))).parts for path in whole]
+    while len(parts) > 1 and len({part[-1] for part in parts}) == 1 and min(map(len, parts)) > 1:
+        parts = [part[:-1] for part in parts]  # as in kcf/david.txt and csrt/david.txt
     for depth in range(1, max(map(len, parts), default=0) + 1):
         names = ["/".join(part[-depth:]) for part in parts]
         if len(set(names)) == len(names):

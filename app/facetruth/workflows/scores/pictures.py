@@ -30,10 +30,10 @@ _SURELY_A_FACE = 0.75
 class _Sheet:
     """A picture that shows `view` of the frame, drawn on in the frame's coordinates."""
 
-    def __init__(self, pixels: Image, view: Box) -> None:
+    def __init__(self, pixels: Image, view: Box, width: int = 2) -> None:
         self.pixels, self._view = pixels, view
         self._scale = pixels.shape[1] / view.width
-        self._width = max(2, round(min(pixels.shape[:2]) / 300))
+        self._width = max(width, round(min(pixels.shape[:2]) / 300))
 
     def line(self, points: Sequence[Point], style: LineStyle, width: int = 0) -> None:
         width = width or self._width
@@ -44,7 +44,7 @@ class _Sheet:
 
     def shape(self, shape: Shape, style: LineStyle) -> None:
         for line in outlines(shape):
-            self.line(line, style, 1 if isinstance(shape, Landmarks) else 0)
+            self.line(line, style, self._width // 2 if isinstance(shape, Landmarks) else 0)
 
     def comparison(self, index: int, results: Sequence[tuple[Evaluation, LineStyle]]) -> None:
         first = results[0][0]
@@ -93,6 +93,7 @@ def failure_picture(
     failure: Failure,
     image: Image | None,
     size: tuple[int, int],
+    line_width: int = 2,
 ) -> Image:
     """The part of the frame around a failure; on a plain ground if there is no image."""
     true, found = _involved(evaluation, failure)
@@ -115,7 +116,7 @@ def failure_picture(
         shift = (zoom - 1) / 2  # OpenCV counts pixel centres
         matrix = np.array([[zoom, 0, shift - view.x * scale], [0, zoom, shift - view.y * scale]])
         cv2.warpAffine(small, matrix, size, pixels, borderMode=cv2.BORDER_TRANSPARENT)
-    _Sheet(pixels, view).comparison(failure.shown, [(evaluation, style)])
+    _Sheet(pixels, view, line_width).comparison(failure.shown, [(evaluation, style)])
     return pixels
 
 

@@ -50,6 +50,29 @@ def adopt_truth(project: Project, labels: LabelSet, progress: Progress = silent)
     return side.notices
 
 
+def adopt_own_truth(project: Project, progress: Progress = silent) -> list[str]:
+    """Take in the label file that lies beside the clip, if the project is not the truth yet."""
+    file = truth_of_clip(project.media.path)
+    if file is None or file.is_dir():
+        return []
+    try:
+        return adopt_truth(
+            project, read_truth(file, None, None, progress, project.media).labels, progress
+        )
+    except OtherTruth:
+        return [f"This project has labels of its own, so they are the truth here, not {file.name}."]
+
+
+def files_of_clip(folder: Path, results: Path, name: str) -> tuple[Path, list[Source]]:
+    """The media and the results of one of a folder's clips."""
+    clips = folders.clips_in(folder)
+    found, _ = folders.pair_results(clips, [results] if results.exists() else [])
+    media = next((clip.media for clip in clips if clip.name == name), None)
+    if media is None:
+        raise InputError(folder, f"has no video or frames of {name}")
+    return media, [Source(paths[name]) for paths in found.values() if name in paths]
+
+
 def _came_from(held: Mapping[int, Sequence[Face]], faces: Mapping[int, Sequence[Face]]) -> bool:
     """Whether the imported faces are these, but for those that were fixed since."""
     imported = [

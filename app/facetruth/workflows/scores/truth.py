@@ -68,7 +68,7 @@ def review_of(
     unreviewed = sum(not all(mark.state.by_person for mark in own) for own in marks)
     share, missing = unreviewed / max(1, len(marks)), frames - len(faces)
     notices = [
-        f"No person has reviewed {unreviewed:,} of the truth's {plural(len(marks), 'face')} "
+        f"Not reviewed by a person: {unreviewed:,} of the truth's {plural(len(marks), 'face')} "
         f"({share:.1%})."
     ]
     if missing:

@@ -1,0 +1,155 @@
+"""The list of a result's failures, with their thumbnails, and the note on the current one."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from PySide6.QtCore import QEvent, QObject, Qt, QTimer
+from PySide6.QtGui import QImage, QKeyEvent
+from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
+
+from facetruth.files import printable
+from facetruth.formats.text import plural
+from facetruth.labels import Face, Kind, Shape
+from facetruth.media import Media
+from facetruth.scoring.failures import Failure
+from facetruth.ui.evaluation.reviewer import Reviewer
+from facetruth.ui.images import to_qimage
+from facetruth.ui.panels.rows import RowList, RowLook
+from facetruth.ui.thumbnails import Thumbnails
+from facetruth.ui.widgets import action_button, label, row
+from facetruth.ui.window import Window
+from facetruth.vision.detection import Engine
+from facetruth.workflows.charts import result_style
+from facetruth.workflows.scores import comparison, pictures
+from facetruth.workflows.scores.evaluation import Evaluation
+from facetruth.workflows.scores.reporting import frame_or_none, note_on
+from facetruth.workflows.scores.tracks import TrackingEvaluation
+from facetruth.workflows.scores.truth import Note
+
+_SIZE = 174, 138
+_LONGEST_NOTE = 2000
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """All that a thumbnail shows, so that it is made again only if that changes."""
+
+    failure: Failure
+    number: int
+    shapes: tuple[Face | Shape, ...]
+    evaluation: Evaluation = field(compare=False)
+
+
+class FailureList(QWidget):
+    def __init__(self, window: Window, reviewer: Reviewer) -> None:
+        super().__init__()
+        self._window, self._session, self._reviewer = window, window.session, reviewer
+        self._thumbnails = Thumbnails(
+            self._session, self._make, lambda: self.rows.viewport().update()
+        )
+        self._media: Media | None = None
+        self._notes: list[Note] = []
+        self._renamed: dict[_Subject, Failure] = {}
+        self._noting: tuple[Evaluation, Failure] | None = None
+        self.rows = RowList(self._look, pictures=True)
+        self.rows.setMinimumHeight(2 * self.rows.row_height)
+        self.note = QLineEdit(
+            placeholderText="Note on this failure (Shift+Y)", maxLength=_LONGEST_NOTE
+        )
+        self.note.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.note.installEventFilter(self)
+        self._title = label(bold=True)
+        self._title.setMinimumWidth(60)
+        names = {"Previous failure": "‹", "Next failure": "Next  T", "Loop the failure": "Loop  Y"}
+        buttons = [action_button(window.commands[name], text) for name, text in names.items()]
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        for widget in (row(self._title, None, *buttons), self.rows, self.note):
+            layout.addWidget(widget)
+        self.rows.clicked.connect(reviewer.visit)
+        self.rows.shown.connect(self._want)
+        self.note.editingFinished.connect(self._store_note)
+        self._pause = QTimer(self, singleShot=True, interval=1000)
+        self._pause.timeout.connect(self._store_note)
+        self.note.textEdited.connect(lambda: self._pause.start())
+        self._session.closed.connect(self._forget)
+        reviewer.scored.connect(self._show)
+        reviewer.stepped.connect(self._show)
+
+    def _forget(self) -> None:
+        self._media, self._renamed, self._noting = None, {}, None
+
+    def _show(self) -> None:
+        reviewer = self._reviewer
+        evaluation, failure = reviewer.evaluation, reviewer.failure
+        self._notes = comparison.notes(self._session.project) if evaluation else []
+        title = plural(len(reviewer.failures), "failure")
+        if evaluation and evaluation.kind is Kind.LANDMARKS:
+            title = "Worst faces"
+        self._title.setText(printable(f"{title} of {evaluation.result.name}") if evaluation else "")
+        self.rows.empty = "No failures." if evaluation else ""
+        self.rows.show_rows(len(reviewer.failures), reviewer.current)
+        if not self.note.hasFocus():  # what is being typed stays with the failure that it is about
+            self._store_note()
+            self._noting = (evaluation, failure) if evaluation and failure else None
+            self.note.setEnabled(bool(self._noting))
+            self.note.setText(note_on(self._notes, *self._noting) if self._noting else "")
+
+    def _store_note(self) -> None:
+        if self._noting and self.note.isModified() and self._session.is_open:
+            self.note.setModified(False)
+            (evaluation, failure), text = self._noting, self.note.text()
+            self._session.edit(
+                lambda project: comparison.set_note(project, evaluation, failure, text)
+            )
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """Enter and Esc store the note and give the keys back to the picture."""
+        leaving = Qt.Key.Key_Return, Qt.Key.Key_Enter, Qt.Key.Key_Escape
+        if (
+            isinstance(event, QKeyEvent)
+            and event.type() == QEvent.Type.KeyPress
+            and event.key() in leaving
+        ):
+            self._window.canvas.setFocus()
+            self._show()
+            return True
+        return False
+
+    def _want(self, rows: range) -> None:
+        if rows and self._media is None:
+            self._media = self._session.project.media.clone(0)
+        self._thumbnails.want(list(map(self._subject, rows)))
+
+    def _subject(self, number: int) -> _Subject:
+        evaluation, failure = self._reviewer.evaluation, self._reviewer.failures[number]
+        assert evaluation
+        shapes = (
+            *evaluation.truth.faces.get(failure.shown, ()),
+            *evaluation.drawing(failure.shown).shapes,
+        )
+        return _Subject(failure, self._reviewer.chosen, shapes, evaluation)
+
+    def _look(self, number: int) -> RowLook:
+        subject = self._subject(number)
+        evaluation, failure = subject.evaluation, self._renamed.get(subject, subject.failure)
+        place, frames = evaluation.place(failure), failure.last - failure.first + 1
+        if self._session.project.media.is_sequence:
+            place = f"Frames {place} ({frames:,})" if frames > 1 else f"Frame {place}"
+        note = note_on(self._notes, evaluation, failure)
+        title = " · ".join(filter(None, (failure.title, note and f"“{note}”")))
+        return RowLook(title, place, picture=self._thumbnails.get(subject))
+
+    @cached_property
+    def _engine(self) -> Engine | None:
+        return pictures.local_engine()
+
+    def _make(self, subject: _Subject) -> QImage:
+        """On the thumbnails' thread."""
+        evaluation, failure = subject.evaluation, subject.failure
+        image = frame_or_none(self._media, failure.shown)
+        if isinstance(evaluation, TrackingEvaluation) and image is not None and self._engine:
+            self._renamed[subject] = pictures.second_look(evaluation, failure, image, self._engine)
+        style = result_style(subject.number)
+        return to_qimage(pictures.failure_picture(evaluation, style, failure, image, _SIZE, 4))

@@ -1,0 +1,345 @@
+"""The evaluation panel: totals, curves and failures, and what they add to picture and timeline."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF, QSignalBlocker, QSize, Qt, QUrl
+from PySide6.QtGui import QColor, QDesktopServices, QHideEvent, QPainter, QResizeEvent, QShowEvent
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFileDialog,
+    QMenu,
+    QPushButton,
+    QSlider,
+    QSplitter,
+    QTabBar,
+    QVBoxLayout,
+    QWidget,
+)
+
+from facetruth.files import printable
+from facetruth.labels import Floats
+from facetruth.tasks import Progress
+from facetruth.ui.canvas import painting
+from facetruth.ui.canvas.viewport import Viewport
+from facetruth.ui.evaluation.failures import FailureList
+from facetruth.ui.evaluation.plot import ChartView, pen_of
+from facetruth.ui.evaluation.reviewer import Reviewer
+from facetruth.ui.evaluation.totals import ScoreTable, swatch
+from facetruth.ui.widgets import action_button, column, label, row
+from facetruth.ui.window import Window
+from facetruth.workflows.charts import TRUTH_STYLE, Chart, as_text, result_style
+from facetruth.workflows.scores import comparison, pictures, reporting
+from facetruth.workflows.scores.comparison import Mode, Source
+from facetruth.workflows.scores.detections import DetectionEvaluation
+from facetruth.workflows.scores.evaluation import merged, summary_table
+
+_COLUMNS = {
+    "result": "result",
+    "subset": "subset",
+    "points": "points",
+    "f": "f",
+    "precision": "prec.",
+    "recall": "recall",
+    "success_auc": "success",
+    "precision_20px": "20 px",
+    "true_positive_rate": "found",
+    "continuous_rate": "continuous",
+    "misses": "misses",
+    "false_positives": "false alarms",
+    "median": "median",
+    "auc": "auc",
+    "failure_rate": "failures",
+    "threshold": "up to",
+    **{key: key for key in ("mota", "idf1", "hota", "motp", "id_switches", "lost")},
+}
+"""The totals that the panel has room for, with their headings."""
+_MOST_ROWS, _LONGEST_NOTICE = 6, 170
+_EMPTY = (
+    "Compare trackers, detectors or landmarks with this project's truth.\n\n"
+    "Use Add to load result files or to run a baseline."
+)
+
+
+class Panel(QWidget):
+    def __init__(self, window: Window) -> None:
+        super().__init__()
+        self._window, self._session = window, window.session
+        self.reviewer = reviewer = Reviewer(window.session, window.playback, self)
+        self.go_to_truth = False
+        """Whether to move to the first frame with truth, once that is known."""
+        self._charts: list[Chart] = []
+        self._owners: list[int] = []
+        """The result that each row of the totals is about."""
+        self.mode = QComboBox()
+        self.mode.setToolTip("The rules to score by")
+        self.mode.addItems(list(Mode))
+        self.totals, self.chart = ScoreTable(), ChartView(compact=True)
+        self.notice, self.confidence = label(muted=True, wrap=True), label()
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.chart_tabs = QTabBar(expanding=False, drawBase=False, documentMode=True)
+        self.failures = FailureList(window, reviewer)
+        self._lay_out()
+        self.mode.textActivated.connect(lambda text: reviewer.set_mode(Mode(text)))
+        self.totals.cellPressed.connect(lambda number, _: reviewer.choose(self._owners[number]))
+        self.chart_tabs.currentChanged.connect(self._show_chart)
+        self.chart.clicked.connect(self._chart_clicked)
+        self.slider.valueChanged.connect(self._slid)
+        reviewer.scored.connect(self._show)
+        window.canvas.overlays.append(self._paint)
+        self._show()
+
+    def _lay_out(self) -> None:
+        commands = self._window.commands
+        add, more = QMenu(self), QMenu(self)
+        add.addAction(commands["Load results…"])
+        add.addAction("Load a folder as one result…", self._choose_result_folder)
+        add.addMenu(commands.menu("Tools/Run a tracker"))
+        add.addMenu(commands.menu("Tools/Run a detector"))
+        more.addAction("Remove the chosen result", self.reviewer.remove)
+        more.addSeparator()
+        wanted = (
+            "Export a video with the overlays…",
+            "Scores by condition",
+            "Conditions of this clip…",
+            "Score pairs…",
+        )
+        more.addActions([item for action, item in commands.table.items() if action.text in wanted])
+        buttons = [QPushButton(text) for text in ("Add", "More")]
+        for button, menu in zip(buttons, (add, more), strict=True):
+            button.setMenu(menu)
+        for control in (*buttons, self.mode, self.slider, self.chart_tabs):
+            control.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the keys stay with the picture
+        report = action_button(commands["Write a report…"], "Report…")
+        report.setAutoRaise(False)
+        self._slider_row = row(self.confidence, self.slider)
+        self.confidence.setMinimumWidth(
+            self.fontMetrics().horizontalAdvance("Confidence ≥ 0.00000")
+        )
+        curves = column(self.chart_tabs, self.chart)
+        if curves_layout := curves.layout():
+            curves_layout.setSpacing(0)
+        self._lower = QSplitter(Qt.Orientation.Vertical)
+        self._lower.addWidget(curves)
+        self._lower.addWidget(self.failures)
+        self._lower.setSizes([500, 500])
+        self._empty = label(muted=True, wrap=True)
+        self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(6, 6, 6, 2)
+        layout.setSpacing(4)
+        for widget in (
+            row(buttons[0], self.mode, None, report, buttons[1]),
+            self.totals,
+            self._slider_row,
+            self.notice,
+        ):
+            layout.addWidget(widget)
+        layout.addWidget(self._lower, 1)
+        layout.addWidget(self._empty, 1)
+
+    def sizeHint(self) -> QSize:
+        return QSize(460, 500)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self.reviewer.set_active(True)
+        self._show_around()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.reviewer.set_active(False)
+        self._show_around()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.totals.setFixedHeight(self.totals.height_for(min(len(self._owners), _MOST_ROWS)))
+
+    # Showing the scores
+
+    def _show(self) -> None:
+        view = self.reviewer.view
+        scored, evaluations = view.comparison, view.evaluations
+        self.mode.setCurrentText(scored.mode)
+        self.mode.setEnabled(bool(scored.results))
+        self._show_totals()
+        notices = [*(n for own in evaluations for n in own.notices), *scored.notices]
+        text = printable(" ".join(notices))
+        self.notice.setText(text if len(text) < _LONGEST_NOTICE else f"{text[:_LONGEST_NOTICE]}…")
+        self.notice.setToolTip("".join(f"<p>{as_text(notice)}</p>" for notice in notices))
+        self._empty.setText(text or _EMPTY)
+        self._empty.setVisible(not evaluations)
+        for widget in (self._lower, self.notice):
+            widget.setVisible(bool(evaluations))
+        self._charts = merged(chart for own in evaluations for chart in own.charts())
+        titles = [printable(chart.title).replace("&", "&&") for chart in self._charts]
+        if titles != [self.chart_tabs.tabText(n) for n in range(self.chart_tabs.count())]:
+            while self.chart_tabs.count():
+                self.chart_tabs.removeTab(0)
+            for title in titles:
+                self.chart_tabs.addTab(title)
+        self._show_chart()
+        self._show_slider()
+        self._show_around()
+        if evaluations and self.go_to_truth:
+            self.go_to_truth = False
+            if self._session.wanted not in scored.truth.span:
+                self._session.go(scored.truth.span.start)
+        self._window.refresh_actions()
+
+    def _show_totals(self) -> None:
+        view = self.reviewer.view
+        summaries = [own.summary() for own in view.evaluations]
+        summaries = summaries or [[{"result": side.name}] for side in view.comparison.results]
+        self._owners = [number for number, rows in enumerate(summaries) for _ in rows]
+        rows = [
+            {title: own[key] for key, title in _COLUMNS.items() if key in own}
+            for summary in summaries
+            for own in summary
+        ]
+        if all(own.get("subset") == "all" for own in rows):
+            rows = [{key: cell for key, cell in own.items() if key != "subset"} for own in rows]
+        self.totals.show_table(
+            summary_table("", rows), [swatch(result_style(n)) for n in self._owners]
+        )
+        self.totals.setVisible(bool(rows))
+        self.totals.setFixedHeight(self.totals.height_for(min(len(rows), _MOST_ROWS)))
+        selected = [self._owners[item.row()] for item in self.totals.selectedItems()]
+        if rows and self.reviewer.chosen not in selected:
+            self.totals.selectRow(self._owners.index(self.reviewer.chosen))
+
+    def _show_chart(self) -> None:
+        number, evaluation = self.chart_tabs.currentIndex(), self.reviewer.evaluation
+        if 0 <= number < len(self._charts):
+            self.chart.show_chart(self._charts[number])
+            if isinstance(evaluation, DetectionEvaluation):
+                totals = evaluation.totals()
+                rate = totals["continuous_rate" if number else "true_positive_rate"]
+                self.chart.mark((totals["false_positives"], rate))
+
+    def _show_slider(self) -> None:
+        evaluation = self.reviewer.evaluation
+        self._slider_row.setVisible(isinstance(evaluation, DetectionEvaluation))
+        if isinstance(evaluation, DetectionEvaluation):
+            thresholds, threshold = evaluation.roc.thresholds, evaluation.threshold
+            self.confidence.setText(
+                f"Confidence ≥ {threshold:.5g}" if math.isfinite(threshold) else "Any confidence"
+            )
+            if not self.slider.isSliderDown():
+                with QSignalBlocker(self.slider):
+                    self.slider.setRange(0, max(len(thresholds) - 1, 0))
+                    self.slider.setPageStep(max(len(thresholds) // 20, 1))
+                    self.slider.setValue(int(np.searchsorted(thresholds, threshold)))
+
+    def _slid(self, place: int) -> None:
+        if isinstance(evaluation := self.reviewer.evaluation, DetectionEvaluation):
+            self.reviewer.set_threshold(float(evaluation.roc.thresholds[place]))
+
+    def _chart_clicked(self, x: float, y: float) -> None:
+        """Go to the frame behind that place, on the curve that is nearest."""
+        reviewer, chart = self.reviewer, self.chart.chart
+        names = [own.result.name for own in reviewer.view.evaluations]
+        reviewer.choose(names.index(chart.nearest(x, y, names[reviewer.chosen]).name))
+        evaluation = reviewer.evaluation
+        assert evaluation
+        titles = [own.title for own in evaluation.charts()]
+        if isinstance(evaluation, DetectionEvaluation):
+            reviewer.set_threshold(evaluation.threshold_at(x))
+        if (index := evaluation.frame_at(titles.index(chart.title), x)) is not None:
+            self._session.go(index)
+
+    # On the picture and the timeline
+
+    def _show_around(self) -> None:
+        evaluations = self.reviewer.view.evaluations if self.isVisible() else ()
+        curves = []
+        for number, evaluation in enumerate(evaluations):
+            frames, scores = evaluation.frame_scores()
+            values: Floats = np.full(len(self._session.project), np.nan)
+            values[frames] = scores
+            curves.append(
+                (values, pen_of(result_style(number), 2 if number == self.reviewer.chosen else 1))
+            )
+        self._window.timeline.set_curves(curves)
+        self._window.canvas.truth_colour = QColor(TRUTH_STYLE.colour) if evaluations else None
+        self._window.canvas.update()
+
+    def _paint(self, painter: QPainter, view: Viewport) -> None:
+        evaluations = self.reviewer.view.evaluations if self.isVisible() else ()
+        for number, evaluation in sorted(
+            enumerate(evaluations), key=lambda e: e[0] == self.reviewer.chosen
+        ):
+            drawing, chosen = (
+                evaluation.drawing(self._session.index),
+                number == self.reviewer.chosen,
+            )
+            pen = pen_of(result_style(number), 2.5 if chosen else 1.5)
+            for shape in drawing.shapes:
+                painting.paint_shape(painter, view, shape, pen)
+            if chosen:
+                painter.setPen(pen_of(pictures.ERROR_LINE, 1.5))
+                for start, end in drawing.lines:
+                    painter.drawLine(view.to_screen(start), view.to_screen(end))
+                for shape, word in drawing.wrong:
+                    corner = view.rect(shape.bounds).bottomLeft() + QPointF(
+                        0, painter.fontMetrics().height() + 4
+                    )
+                    painting.paint_tag(painter, corner, word, QColor(pictures.ERROR_LINE.colour))
+
+    # Commands
+
+    def _beside(self, name: str = "") -> str:
+        path = self._session.project.media.path.absolute()
+        return str(path.with_name(f"{path.stem}{name}") if name else path.parent)
+
+    def choose_results(self) -> None:
+        names, _ = QFileDialog.getOpenFileNames(self, "Result files", self._beside())
+        if names:
+            self.reviewer.add([Source(Path(name)) for name in names])
+
+    def _choose_result_folder(self) -> None:
+        if name := QFileDialog.getExistingDirectory(
+            self, "Folder of a result's files", self._beside()
+        ):
+            self.reviewer.add([Source(Path(name))])
+
+    def edit_note(self) -> None:
+        if self.reviewer.failure is None:
+            self.reviewer.step(1)
+        self.failures.note.setFocus()
+
+    def choose_report(self) -> None:
+        self._window.canvas.setFocus()  # stores a note that is being typed
+        if not (
+            name := QFileDialog.getExistingDirectory(self, "Folder for the report", self._beside())
+        ):
+            return
+        project, scored = self._session.project, self.reviewer.view.comparison
+
+        def work(progress: Progress) -> Path:
+            with project.media.clone(0) as media:
+                return reporting.write_scores(
+                    scored.scores(media), Path(name), comparison.notes(project), progress
+                )
+
+        self._session.jobs.start(
+            "Writing the report", work, lambda path: announce(self._window, path)
+        )
+
+    def choose_video(self) -> None:
+        name, _ = QFileDialog.getSaveFileName(
+            self, "Export a video", self._beside("-compared.mp4"), "Video (*.mp4)"
+        )
+        if not name:
+            return
+        project, evaluations = self._session.project, self.reviewer.view.evaluations
+        out = Path(name if Path(name).suffix else f"{name}.mp4")
+
+        def work(progress: Progress) -> None:
+            with project.media.clone(0) as media:
+                pictures.export_video(media, evaluations, out, progress)
+
+        self._session.jobs.start("Writing the video", work, lambda _: announce(self._window, out))
+
+
+def announce(window: Window, path: Path) -> None:
+    url = QUrl.fromLocalFile(str(path.absolute()))
+    window.notify(f"Wrote {path}", {"Open": lambda: QDesktopServices.openUrl(url)})
