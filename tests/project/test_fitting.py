@@ -146,3 +146,23 @@ def test_labels_imported_after_proposing_are_checked_too(stills):
     mark = stills.faces(0)[0].ellipse
     assert (mark.shape, mark.state) == (wrong, State.IMPORTED)
     assert mark.doubt > 0.5 and "IoU" in mark.reason
+
+
+def test_a_face_first_drawn_as_an_ellipse_is_followed(project):
+    def oval(index):
+        box = picture(index)[1]
+        return Ellipse(*box.centre, 0.6 * box.height, 0.5 * box.width, math.pi / 2)
+
+    project.remember("engine wanted", "haar")
+    track = project.set_ellipse(12, oval(12))
+    project.follow(track)
+    assert len(project.boxes(track)) == FRAMES
+    assert all(ellipse_iou(e, oval(i)) > 0.8 for i, e in enumerate(shapes(project, Kind.ELLIPSE)))
+
+
+def test_fitting_all_faces_leaves_a_persons_shape_alone(stills):
+    own = Ellipse(30, 30, 20, 15, 1.5)
+    stills.set_ellipse(0, own)
+    stills.set_box(0, picture(10)[1])
+    assert len(stills.fit(0, None, "ellipse")) == 1
+    assert stills.faces(0)[0].ellipse.shape == own and stills.faces(0)[1].ellipse

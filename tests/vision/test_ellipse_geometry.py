@@ -9,7 +9,6 @@ from facetruth.vision.ellipses import (
     ellipse_dots,
     ellipse_iou,
     ellipse_through,
-    is_too_small,
     tilt_of,
 )
 
@@ -41,7 +40,3 @@ def test_crossed_ellipses():
 def test_tilt_does_not_depend_on_which_axis_is_named_first():
     assert tilt_of(Ellipse(0, 0, 30, 20, -math.pi / 2 + 0.2)) == pytest.approx(0.2)
     assert tilt_of(Ellipse(0, 0, 20, 30, 0.2)) == pytest.approx(0.2)
-
-
-def test_the_narrow_axis_decides_what_is_too_small():
-    assert is_too_small(Ellipse(0, 0, 15, 9.9, 0)) and not is_too_small(Ellipse(0, 0, 10, 15, 0))

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from facetruth.labels import Box, Ellipse, Face, Image, Kind, Landmarks, Mark, Shape, machine_mark
+from facetruth.labels.handles import SMALL_FACE, is_small
 from facetruth.labels.schemes import CFP30, IBUG68
 from facetruth.labels.schemes import scheme as named_scheme
 from facetruth.vision import skin
 from facetruth.vision.detection import Detection, Engine, roll
-from facetruth.vision.ellipses import inscribed, is_too_small, place_ellipse, tilt_of
+from facetruth.vision.ellipses import inscribed, place_ellipse, tilt_of
 from facetruth.vision.engines import open_engine
 from facetruth.vision.haar import HaarEyes
 from facetruth.vision.landmarks import place_landmarks
@@ -116,8 +117,8 @@ class Fitter:
         if isinstance(self.engine, SkinEngine):
             return _skin_ellipse(image, found)
         ellipse = place_ellipse(image, found)
-        if is_too_small(ellipse):
-            return ellipse, 0.45, "under 20 px"
+        if is_small(ellipse):
+            return ellipse, 0.45, f"under {SMALL_FACE} px"
         if self._mesh and found.mesh is None:
             return ellipse, 0.4, "the face is blurred, hidden or turned away"
         return ellipse, 0.0, ""

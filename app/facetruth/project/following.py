@@ -26,6 +26,7 @@ from facetruth.assist.follow.style import Style
 from facetruth.errors import InputError
 from facetruth.labels import Box, Image, Kind, Mark, State, machine_mark
 from facetruth.media import Media
+from facetruth.project.riding import box_anchors
 from facetruth.project.rows import DRAWN
 from facetruth.tasks import Progress, silent
 from facetruth.vision.engines import Engine, open_engine
@@ -108,7 +109,7 @@ def _stamp(said: Corrections, span: Span) -> list[int]:
 def follow(project: Project, track: int, progress: Progress) -> None:
     """Follow the spans whose corrections have changed, from the newest correction outward."""
     revision, prefix = project.revision(track), f"followed {track} after "
-    anchors = project.anchors(track)
+    anchors = box_anchors(project, track)
     boxes = {index: mark.shape.bounds for index, mark in anchors.items()}
     said = Corrections(boxes, project.hidden(track), len(project))
     stored = {int(key): stamp for key, stamp in project.store.facts(prefix).items()}

@@ -202,17 +202,23 @@ class Project(Editor):
 
     def follow(self, track: int, progress: Progress = silent) -> None:
         """Track a face again from its corrections, in both directions."""
-        from facetruth.project import fitting, following
+        from facetruth.project import following, riding
 
         if self.media.is_sequence:
             following.follow(self, track, progress)
-            fitting.carry(self, track, progress)
+            riding.carry(self, track, progress)
 
-    def fit(self, index: int, track: int, kind: Kind | str) -> Mark[Shape]:
-        """Have the machine fit a shape to a face that has any other. One step of the history."""
+    def fit(
+        self, index: int, track: int | None, kind: Kind | str, progress: Progress = silent
+    ) -> list[Mark[Shape]]:
+        """Have the machine fit a shape to a face that has any other, as one step of the history.
+
+        With no track it fits each face that no person has given such a shape. The shapes are
+        returned, and stay the machine's until they are accepted or corrected.
+        """
         from facetruth.project import fitting
 
-        return fitting.fit(self, self._index(index), track, Kind(kind))
+        return fitting.fit(self, self._index(index), track, Kind(kind), progress)
 
     def import_faces(
         self,

@@ -200,11 +200,13 @@ def propose(
     if project.media.is_sequence:
         _propose_sequence(project, engine, again, progress)
         if kind is not Kind.BOX:
-            from facetruth.project import fitting
+            from facetruth.project import fitting, riding
 
             settings["boxes"] = project.recall("runs")[Kind.BOX]["run"]
             run = start_run(project, kind, settings, again)
             fitting.propose_shapes(project, kind, engine_name, jobs, run, progress)
+            for track in filter(project.revision, project.tracks):
+                riding.carry(project, track, progress)
         return
     from facetruth.assist.stills import propose_stills
 

@@ -11,8 +11,6 @@ from facetruth.vision.detection import Detection
 from facetruth.vision.regression import Dots, rows
 from facetruth.vision.shape_model import shape_model
 
-SMALLEST_FACE = 20
-"""FDDB leaves out a face that is narrower or lower than this many pixels."""
 _SIDES = 64
 _TURN = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
 _CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
@@ -56,10 +54,6 @@ def from_spread(centre: Point, spread: Floats) -> Ellipse:
     angle = math.atan2(vectors[1, 1], vectors[0, 1]) % math.pi
     radii = math.sqrt(max(long, 1e-6)), math.sqrt(max(short, 1e-6))
     return Ellipse(float(centre[0]), float(centre[1]), *radii, angle)
-
-
-def is_too_small(ellipse: Ellipse) -> bool:
-    return 2 * min(ellipse.ra, ellipse.rb) < SMALLEST_FACE
 
 
 def tilt_of(ellipse: Ellipse) -> float:

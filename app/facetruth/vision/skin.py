@@ -16,7 +16,8 @@ import skimage  # loads its parts, which are slow to import, only when they are 
 from numpy.typing import NDArray
 
 from facetruth.labels import Box, Ellipse, Floats, Image, Point
-from facetruth.vision.ellipses import SMALLEST_FACE, ellipse_iou, from_spread
+from facetruth.labels.handles import SMALL_FACE
+from facetruth.vision.ellipses import ellipse_iou, from_spread
 
 Mask: TypeAlias = NDArray[np.bool_]
 
@@ -118,7 +119,7 @@ def whole_image(image: Image, tolerance: float = 1.0) -> list[SkinRegion]:
     for _ in range(_MOST_REGIONS):
         row, column = np.unravel_index(depth.argmax(), depth.shape)
         radius = float(depth[row, column]) * view.pixel
-        if radius < max(0.35 * SMALLEST_FACE, 3 * view.pixel):
+        if radius < max(0.35 * SMALL_FACE, 3 * view.pixel):
             break
         centre = view.point(float(column), float(row))
         depth[view.oval(centre, 1.5 * radius, 1.5 * radius)] = 0
@@ -226,7 +227,7 @@ class _View(NamedTuple):
             "the skin region lies on its side": tilt - 0.4,
             "the skin region is no oval": 6
             * (0.98 - mask.sum() * math.prod(self.steps) / ellipse.area),
-            "the skin region is small": 1 - ellipse.rb / (1.25 * SMALLEST_FACE),
+            "the skin region is small": 1 - ellipse.rb / (1.25 * SMALL_FACE),
             "the skin region has no eyes or mouth": 10 * (skin[mask].mean() - 0.975),
         }
         doubt = 0.1 + sum(max(float(fault), 0) for fault in faults.values())

@@ -1,0 +1,58 @@
+"""Having the machine fit a shape to faces that are already there."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from facetruth.labels import Kind, Mark, Shape, State
+from facetruth.ui.actions import Action, Needs
+
+if TYPE_CHECKING:
+    from facetruth.ui.window import Window
+
+_NAMES = {Kind.BOX: "a box", Kind.ELLIPSE: "an ellipse", Kind.LANDMARKS: "landmarks"}
+
+
+def install(window: Window) -> None:
+    session = window.session
+
+    def fit(index: int, track: int | None) -> None:
+        project, kind = session.project, session.kind
+
+        def done(marks: list[Mark[Shape]]) -> None:
+            guess = next((mark for mark in marks if mark.state is State.GUESSED), None)
+            if not marks:
+                window.say("Select a face to fit it afresh.")
+            else:
+                window.say(f"A guess: {guess.reason}." if guess else f"Fitted {_NAMES[kind]}.")
+
+        session.jobs.start(
+            "Fitting", lambda progress: project.fit(index, track, kind, progress), done
+        )
+
+    def drawn(index: int, track: int) -> None:
+        """While editing landmarks, a box is drawn only to say where they should go."""
+        face = session.project.frame(index).face(track)
+        if session.kind is not Kind.LANDMARKS or not face:
+            return
+        if face.landmarks and face.landmarks.state.by_person:
+            window.say("The face keeps its points. Press P to fit them afresh.")
+        else:
+            fit(index, track)
+
+    def text() -> str:
+        return f"Fit {_NAMES[session.kind]} to {'this' if session.face else 'each'} face"
+
+    window.canvas.drawn.connect(drawn)
+    window.commands.add(
+        Action(
+            "Machine",
+            100,
+            "Fit the shape to this face",
+            lambda: fit(session.index, session.face.track if session.face else None),
+            ("P",),
+            Needs.FRAME,
+            enabled=lambda: session.frame and session.frame.faces,
+            label=text,
+        )
+    )
