@@ -15,8 +15,9 @@ OVALS = Ellipse(90, 90, 60, 42, np.pi / 2), Ellipse(230, 100, 50, 36, np.pi / 2)
 
 @pytest.fixture
 def tool(person, tmp_path):
-    """Two ovals of skin on a wall that is nearly of their colour; the next picture is grey."""
+    """Two ovals of skin, the first on a wall of nearly its colour; the next picture is grey."""
     picture = np.full((240, 320, 3), (215, 185, 180), np.uint8)
+    picture[:, 170:] = 60, 110, 170
     for oval in OVALS:
         cv2.ellipse(picture, oval.centre, (oval.ra, oval.rb), 90, 0, 360, (210, 165, 140), -1)
     write_image(tmp_path / "photos/a.png", picture)

@@ -39,9 +39,8 @@ class SkinTool(QFrame):
     """Nothing is stored until the person keeps it."""
 
     def __init__(self, window: Window) -> None:
-        super().__init__(
-            window.canvas, autoFillBackground=True, frameShape=QFrame.Shape.StyledPanel
-        )
+        super().__init__(window.canvas, frameShape=QFrame.Shape.StyledPanel)
+        self.setAutoFillBackground(True)
         self._window, self._session, self._canvas = window, window.session, window.canvas
         self._searching = False
         self._where: Point | Box | None = None
@@ -49,7 +48,8 @@ class SkinTool(QFrame):
         """Counts the questions, so that the answer to an earlier one is known as such."""
         self.regions: list[SkinRegion] = []
         self._masks: list[QImage] = []
-        self.slider = QSlider(Qt.Orientation.Horizontal, minimum=-2 * _STEPS, maximum=2 * _STEPS)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setRange(-2 * _STEPS, 2 * _STEPS)
         self.slider.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.slider.setToolTip("How far a colour may be from the face's and still count as skin")
         self.slider.valueChanged.connect(self._ask_again)
