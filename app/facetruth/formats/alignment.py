@@ -8,10 +8,12 @@ from pathlib import PurePosixPath
 from facetruth.errors import InputError
 from facetruth.formats.labelset import Key, LabelSet, Pictures, Size
 from facetruth.formats.names import frame_of, stem, tails
+from facetruth.formats.table import ONE_FACE_FILES
 from facetruth.formats.text import plural, quote
 from facetruth.labels import Face
 
 _MOST_OF = 0.75
+_FOLDERS_ABOVE = 4
 
 
 class StartFrameNeeded(InputError):
@@ -25,7 +27,7 @@ def line_up(labels: LabelSet, media: Pictures, *, strict: bool = False) -> Label
 
     With `strict`, labels that may well belong to other frames are refused, not just reported.
     """
-    by_track = labels.format in ("pts", "cfp") and media.is_sequence and in_track_folders(labels)
+    by_track = labels.format in ONE_FACE_FILES and media.is_sequence and in_track_folders(labels)
     if labels.by_name and media.names is not None and not by_track:
         return _on_images(labels, media)
     if labels.by_name:
@@ -52,7 +54,7 @@ def in_track_folders(labels: LabelSet) -> bool:
 
 def numbered(labels: LabelSet) -> LabelSet:
     """Key by frame the labels of images that are named by their frame numbers."""
-    by_track = labels.format in ("pts", "cfp") and in_track_folders(labels)
+    by_track = labels.format in ONE_FACE_FILES and in_track_folders(labels)
     faces: dict[Key, list[Face]] = {}
     sizes: dict[Key, Size] = {}
     for name, found in labels.images.items():
@@ -103,7 +105,7 @@ def _longer(labels: LabelSet, media: Pictures, beyond: list[int], strict: bool) 
     return f"Skipped {facts}{hint}"
 
 
-def locate(names: Iterable[str], media: Pictures) -> dict[str, int]:
+def locate(names: Iterable[str], media: Pictures, *, exactly: bool = False) -> dict[str, int]:
     """The index of each name that stands for exactly one image or frame."""
     if media.names is None:
         places = ((name, frame_of(name)) for name in names)
@@ -123,7 +125,7 @@ def locate(names: Iterable[str], media: Pictures) -> dict[str, int]:
         return next((index for index in options if index is not None), None)
 
     found = {name: find(key) for name, key in plain.items()}
-    if not any(index is not None for index in found.values()):
+    if not exactly and not any(index is not None for index in found.values()):
         # The labels were made elsewhere: drop the folders that all their names share.
         shared = len(shared_folder(plain.values()))
         found = {name: find(key[shared:]) for name, key in plain.items()}
@@ -147,9 +149,18 @@ def shared_folder(names: Iterable[str]) -> str:
     return shared
 
 
+def _by_own_folders(labels: LabelSet, media: Pictures) -> dict[str, int]:
+    """Tell images of one name apart by the folders that the label files lie in."""
+    folder = labels.path.resolve() if labels.path.is_dir() else labels.path.resolve().parent
+    for above in reversed(tails(folder.as_posix())[-_FOLDERS_ABOVE:]):
+        if places := locate([f"{above}/{name}" for name in labels.images], media, exactly=True):
+            return {name.removeprefix(f"{above}/"): index for name, index in places.items()}
+    return {}
+
+
 def _on_images(labels: LabelSet, media: Pictures) -> LabelSet:
     images, notes = labels.images, list(labels.skipped)
-    places = locate(images, media)
+    places = locate(images, media) or _by_own_folders(labels, media)
     if missing := [name for name in images if name not in places]:
         if not places:
             raise no_images(labels, media)

@@ -24,6 +24,18 @@ class Holds(Flag):
     SCORES = auto()
 
 
+_WORDS = {
+    Holds.BOXES: "boxes",
+    Holds.ELLIPSES: "ellipses",
+    Holds.LANDMARKS: "landmarks",
+    Holds.TRACKS: "tracks",
+    Holds.IGNORED: "ignored faces",
+    Holds.OCCLUDED: "occluded points",
+    Holds.POSE: "pose tags",
+    Holds.SCORES: "scores",
+}
+
+
 class Codec(Protocol):
     """What each format's module defines."""
 
@@ -48,6 +60,11 @@ class Format(NamedTuple):
     whole: bool = False
     """Whether it is written in whole pixels."""
     module: str = ""
+
+    @property
+    def contents(self) -> str:
+        """What it holds, in words."""
+        return ", ".join(words for held, words in _WORDS.items() if held in self.holds)
 
     @property
     def codec(self) -> Codec:
@@ -84,6 +101,8 @@ _TABLE = (
 )
 # fmt: on
 FORMATS = {entry.name: entry for entry in _TABLE}
+ONE_FACE_FILES = ("pts", "cfp")
+"""The formats with a file for each face."""
 
 
 def format_named(name: str) -> Format:

@@ -15,14 +15,13 @@ from facetruth.formats.labelset import Key, LabelSet, Pictures, Size
 from facetruth.formats.linking import with_tracks
 from facetruth.formats.names import frame_of, stem
 from facetruth.formats.reader import collector_paused
-from facetruth.formats.table import Format, Holds, format_named
+from facetruth.formats.table import ONE_FACE_FILES, Format, Holds, format_named
 from facetruth.formats.text import plural, quote
 from facetruth.formats.writing import Book, Page
 from facetruth.tasks import Progress, counted, silent
 
 _UNWRITABLE = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 _ROOTED = re.compile(r"/|[A-Za-z]:|\.\./")
-_ONE_FACE_FILES = ("pts", "cfp")
 
 
 class Written(NamedTuple):
@@ -74,7 +73,7 @@ def write_labels(
             book.losses["Frames before the start frame were left out"] += sum(
                 bool(page.faces) for page in book.pages if page.number < start_frame
             )
-        if entry.name in _ONE_FACE_FILES:
+        if entry.name in ONE_FACE_FILES:
             pages = [page for page in pages if page.faces]
         if not pages and (book.pages or entry.folder):
             raise FacetruthError(
@@ -88,7 +87,7 @@ def write_labels(
         progress("Preparing labels", 0, 0)
         files = saving.targets(out, entry.codec.write(book))
     stale = []
-    if entry.name in _ONE_FACE_FILES and track is None:
+    if entry.name in ONE_FACE_FILES and track is None:
         images = None if covered is None else [page.image for page in covered]
         stale = saving.stale_face_files(out, entry.ending, images)
     backups = saving.save(files, stale, overwrite, progress)
@@ -106,7 +105,7 @@ def _said(book: Book) -> list[str]:
 def _remarks(book: Book, entry: Format) -> list[str]:
     remarks = []
     on_video = book.is_sequence and any(page.name is None for page in book.pages)
-    in_folders = on_video and entry.name in _ONE_FACE_FILES
+    in_folders = on_video and entry.name in ONE_FACE_FILES
     several = book.is_sequence and len({face.track for face in book.faces}) > 1
     if several and Holds.TRACKS not in entry.holds and not in_folders:
         remarks.append("This format has no track numbers.")
@@ -126,20 +125,20 @@ def _book(
 ) -> Book:
     losses = Counter[str]()
     if labels.by_name:
-        from_video = labels.format in _ONE_FACE_FILES and alignment.in_track_folders(labels)
+        from_video = labels.format in ONE_FACE_FILES and alignment.in_track_folders(labels)
         if from_video or (entry.by_frame and all(map(frame_of, labels.images))):
             with suppress(InputError):  # two images of one number: they are not frames
                 as_frames = alignment.numbered(labels)
                 labels = as_frames if min(as_frames.frames) >= 0 else labels
     is_sequence = media.is_sequence if media is not None else not labels.by_name
-    if is_sequence and (Holds.TRACKS in entry.holds or entry.name in ("otb", *_ONE_FACE_FILES)):
+    if is_sequence and (Holds.TRACKS in entry.holds or entry.name in ("otb", *ONE_FACE_FILES)):
         labels = with_tracks(labels, notes)
     places = _places(labels, entry, media)
     pages = []
     for key, (number, name) in counted(places.items(), "Preparing labels", len(places), progress):
         if (
             name
-            and not (entry.by_frame or entry.name in _ONE_FACE_FILES)
+            and not (entry.by_frame or entry.name in ONE_FACE_FILES)
             and _UNWRITABLE.search(name)
         ):
             raise FacetruthError(f"The name {quote(name)} cannot be written in a label file")

@@ -21,6 +21,8 @@ GROUND_TRUTH, FAILED, ELLIPSES, LANDMARKS = (
     "landmarks",
 )
 EDITED = "edited"
+BEFORE = ".before"
+"""Ends the name of what the project had written, beside an edited list that was put aside."""
 _OFFERED = "edited outputs"
 _NO_FILE = ""
 
@@ -45,6 +47,7 @@ class Outputs:
         self._by_frame: dict[int | None, set[str]] = defaultdict(set)
         self._waiting: dict[range, bool] = {}
         self._edited_in_place: set[str] = set()
+        self._lists: dict[str, str] = {}
 
     def _load(self) -> dict[str, tuple[int | None, str, str]]:
         if self._written is None:
@@ -66,6 +69,7 @@ class Outputs:
             failed = "".join(f"{media.title(i)}\n" for i in np.flatnonzero(summary.failed).tolist())
             texts = {GROUND_TRUTH: boxes, FAILED: failed, ELLIPSES: ellipses or None}
             self._replace({name: (None, text) for name, text in texts.items()}, sync=True)
+            self._lists = {GROUND_TRUTH: boxes, ELLIPSES: ellipses}
             self._waiting.update(self._overview.take_refreshed())
             stretches = list(self._waiting.items())
             for indexes, any_points in counted(stretches, "Saving", len(stretches), progress):
@@ -120,6 +124,8 @@ class Outputs:
         kept = self._folder / EDITED / stamp / name
         kept.parent.mkdir(parents=True, exist_ok=True)
         self._store.put(_OFFERED, [*self._store.get(_OFFERED, []), f"{EDITED}/{stamp}/{name}"])
+        if name in self._lists:
+            write_atomically(kept.with_name(f"{name}{BEFORE}"), self._lists[name])
         (self._folder / name).rename(kept)
 
     def edited(self) -> list[Path]:

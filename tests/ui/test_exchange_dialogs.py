@@ -1,0 +1,64 @@
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QDialog, QMessageBox, QPushButton
+
+from facetruth.formats import FORMATS, read_labels
+from tests.support.label_samples import saved
+from tests.support.projects import places
+from tests.support.window import LEFT_BUTTON, NO_KEYS
+
+
+def shown(person, kind=QDialog):
+    def visible():
+        return [found for found in person.window.findChildren(kind) if found.isVisible()]
+
+    person.wait_for(visible)
+    return visible()[0]
+
+
+def click(holder, text):
+    [found] = [b for b in holder.findChildren(QPushButton) if b.text() == text and b.isVisible()]
+    QTest.mouseClick(found, LEFT_BUTTON)
+
+
+def test_import_asks_which_labels_are_faces(at_work, tmp_path):
+    saved(tmp_path, "a.csv", "frame,label,x,y,w,h\n9,<b>head,60,5,20,20\n9,car,1,1,9,9")
+    at_work.press("Ctrl+I")
+    dialog = shown(at_work)
+    QTest.keyClicks(dialog.place, "a.csv")
+    at_work.wait_for(dialog.labels.isVisible)
+    assert not dialog.go.isEnabled()
+    tick = dialog.labels.visualItemRect(dialog.labels.item(0))
+    QTest.mouseClick(dialog.labels.viewport(), LEFT_BUTTON, NO_KEYS, QPoint(8, tick.center().y()))
+    at_work.wait_for(dialog.go.isEnabled)
+    assert "1 face on frame 9" in dialog.words.text() and "'car'" in dialog.words.text()
+    click(dialog, "Import")
+    at_work.wait()
+    assert at_work.session.index == 8
+    assert (60, 5, 20, 20) in places(at_work.project, 8).values()
+
+
+def test_export_offers_every_format_and_asks_before_replacing(at_work, tmp_path):
+    out = saved(tmp_path, "clip-fddb.txt", "precious")
+    at_work.press("Ctrl+E")
+    dialog = shown(at_work)
+    assert [dialog.format.itemData(n) for n in range(dialog.format.count())] == list(FORMATS)
+    QTest.keyClick(dialog.format, Qt.Key.Key_Down)
+    click(dialog, "Export")
+    question = shown(at_work, QMessageBox)
+    assert out.read_text() == "precious"
+    click(question, "Replace")
+    at_work.wait_for(lambda: "Wrote 196 faces" in at_work.messages)
+    assert read_labels(out).count == 196 and "were left out: 4" in at_work.messages
+
+
+def test_an_output_edited_elsewhere_is_offered(at_work):
+    project = at_work.project
+    project.save()
+    path = project.folder / "ground_truth.txt"
+    path.write_text(path.read_text().replace("\n5: 10,", "\n5: 15,"))
+    project.save()
+    at_work.wait_for(lambda: "edited outside" in at_work.messages)
+    click(at_work.window.banner, "Import")
+    at_work.wait_for(lambda: "1 changed" in at_work.messages)
+    assert project.faces(4)[0].bounds.x == 15 and not project.outputs.edited()
