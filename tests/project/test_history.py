@@ -3,8 +3,29 @@ import random
 import pytest
 
 from facetruth import Project, State
+from facetruth.project import overview
 from tests.support.projects import machine_finds, two_faces
 from tests.support.random_edits import assert_outputs_agree, random_box, random_edit, random_result
+
+
+@pytest.fixture(autouse=True)
+def keep_every_overview(monkeypatch):
+    monkeypatch.setattr(overview, "_WORTH_KEEPING_FACES", 0)
+
+
+def test_a_kept_overview_is_used_only_while_it_is_true(clip, monkeypatch):
+    with Project.open(clip) as project:
+        machine_finds(project, two_faces)
+    kept = project.folder / ".overview.npz"
+    earlier = kept.read_bytes()
+    with Project.open(clip) as project:
+        with monkeypatch.context() as patch:
+            patch.setattr(project, "frames", None)
+            assert project.tracks == [1, 2]
+        project.remove_track(2)
+    kept.write_bytes(earlier)  # as after a kill
+    with Project.open(clip) as project:
+        assert project.tracks == [1]
 
 
 def head(project):

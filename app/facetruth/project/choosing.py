@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from facetruth.labels import GUESS_DOUBT, Box, Face, Kind, Shape
 from facetruth.project.frames import UNPROCESSED, Frame
 from facetruth.project.lanes import Lanes
-from facetruth.project.overview import Summary
+from facetruth.project.summary import Summary
 
 if TYPE_CHECKING:
     from facetruth.project import Project

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from facetruth.project.overview import Summary
+from facetruth.project.summary import Summary
 
 MOST_LANES = 16
 _OWN_LANES = 6

@@ -158,6 +158,8 @@ def bind(store: Store, media: Media) -> None:
         if switched:
             store.drop_machine_work()
             store.put("runs", {})
+            store.put("identity", None)
+        store.put("identity", store.get("identity") or os.urandom(8).hex())
         store.put("media", place)
         store.put("images", media.names is not None)
         store.put("sequence", media.is_sequence)

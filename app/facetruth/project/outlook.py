@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facetruth.project.lanes import Lanes, lay_out
-from facetruth.project.overview import Summary
 from facetruth.project.project import Project
 from facetruth.project.queue import Stretch
+from facetruth.project.summary import Summary
 from facetruth.tasks import Progress
 
 

@@ -1,56 +1,23 @@
 """The whole project at a glance, kept up to date a chunk of frames at a time."""
 
+import json
 import threading
+import zipfile
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from facetruth import __version__
+from facetruth.files import replacing
 from facetruth.formats import fddb, ground_truth
 from facetruth.formats.names import frame_name
-from facetruth.labels import State
-from facetruth.project.frames import Frame
 from facetruth.project.ledger import CHUNK, Change, Ledger
-from facetruth.project.rows import STATES
+from facetruth.project.summary import Summary
 from facetruth.tasks import Progress, silent
 
-FACE = np.dtype([("index", "i4"), ("track", "i8"), ("state", "u1"), ("doubt", "f4")])
-"""A row per face. `state` indexes `rows.STATES`, and is that of the face's least certain shape."""
-_CODES = {state: code for code, state in enumerate(STATES)}
-
-
-@dataclass(frozen=True)
-class Summary:
-    """Arrays with an entry per frame, and `faces`."""
-
-    failed: NDArray[np.bool_]
-    doubt: NDArray[np.float32]
-    reason: NDArray[np.object_]
-    reviewed: NDArray[np.bool_]
-    """A person drew or accepted all that is there."""
-    aside: NDArray[np.bool_]
-    faces: NDArray[Any]
-
-    @classmethod
-    def of(cls, frames: list[Frame]) -> "Summary":
-        faces, reviewed = [], []
-        for frame in frames:
-            worst = 0
-            for face in frame.faces:
-                marks = face.marks
-                state = max([_CODES[mark.state] for mark in marks])
-                faces.append((frame.index, face.track, state, max([mark.doubt for mark in marks])))
-                worst = max(worst, state)
-            reviewed.append(not frame.needs_person and worst <= _CODES[State.ACCEPTED])
-        return cls(
-            np.array([frame.failed for frame in frames], dtype=bool),
-            np.array([frame.doubt for frame in frames], dtype=np.float32),
-            np.array([frame.reason for frame in frames], dtype=object),
-            np.array(reviewed, dtype=bool),
-            np.array([frame.aside for frame in frames], dtype=bool),
-            np.array(faces, dtype=FACE),
-        )
+_KEPT = ".overview.npz"
+_WORTH_KEEPING_FACES = 30_000
 
 
 @dataclass(frozen=True)
@@ -65,7 +32,9 @@ class Overview:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._chunks: dict[int, _Chunk] = {}
-        self._stale = np.ones(-(-len(ledger) // CHUNK), dtype=bool)
+        self._stale = np.zeros(-(-len(ledger) // CHUNK), dtype=bool)
+        self._file = ledger.store.path.with_name(_KEPT)
+        self._stamp_on_opening, self._started, self._restored = self._stamp(), False, False
         self._whole: Summary | None = None
         self._working = threading.Lock()
         self._unwritten: set[int] = set()
@@ -77,7 +46,11 @@ class Overview:
 
     def summary(self, progress: Progress = silent) -> Summary:
         """As of now. The first call, and one after a change to a whole track, reads every frame."""
-        stale = np.flatnonzero(self._stale).tolist()
+        with self._working:
+            if not self._started and not self._restore():
+                self._stale[:] = True
+            self._started = True
+            stale = np.flatnonzero(self._stale).tolist()
         for done, number in enumerate(stale):
             progress("Reading labels", done, len(stale))
             with self._working:
@@ -85,8 +58,8 @@ class Overview:
                     self._refresh(number)
         with self._working:
             if self._whole is None:
-                parts = [vars(self._chunks[n].summary) for n in range(len(self._stale))]
-                self._whole = Summary(*(np.concatenate([p[k] for p in parts]) for k in parts[0]))
+                parts = [self._chunks[number].summary for number in range(len(self._stale))]
+                self._whole = Summary.joined(parts)
             return self._whole
 
     def _refresh(self, number: int) -> None:
@@ -125,3 +98,37 @@ class Overview:
             return [
                 (whole[n * CHUNK : (n + 1) * CHUNK], self._chunks[n].has_landmarks) for n in numbers
             ]
+
+    # A long video's overview takes seconds to make, so it is kept from one opening to the next.
+
+    def _stamp(self) -> str:
+        ledger = self._ledger
+        rules = [ledger.rules.expected, ledger.rules.suggest_only, ledger.rules.sweeping]
+        state = [ledger.store.head, ledger.machine_revision, ledger.recall("identity"), *rules]
+        return json.dumps([__version__, ledger.media.fingerprint, *state])
+
+    def keep(self) -> None:
+        summary, stamp = self.summary(), self._stamp()
+        large = self._ledger.media.is_sequence and len(summary.faces) >= _WORTH_KEEPING_FACES
+        if not large or (self._restored and stamp == self._stamp_on_opening):
+            return
+        chunks = [self._chunks[number] for number in range(len(self._stale))]
+        notes = [summary.reason.tolist(), [(c.boxes, c.ellipses, c.has_landmarks) for c in chunks]]
+        arrays = vars(summary) | {"reason": np.frombuffer(json.dumps(notes).encode(), np.uint8)}
+        with suppress(OSError), replacing(self._file) as scratch:
+            np.savez(scratch, allow_pickle=False, stamp=stamp, **arrays)
+
+    def _restore(self) -> bool:
+        unusable = OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile
+        with suppress(*unusable), np.load(self._file) as kept:
+            if kept["stamp"] == self._stamp_on_opening:
+                arrays = {name: kept[name] for name in kept if name != "stamp"}
+                reasons, texts = json.loads(arrays["reason"].tobytes())
+                whole = Summary(**arrays | {"reason": np.array(reasons, dtype=object)})
+                edges = np.searchsorted(whole.faces["index"], np.arange(len(texts) + 1) * CHUNK)
+                for n, text in enumerate(texts):
+                    part = whole.part(n * CHUNK, (n + 1) * CHUNK, slice(edges[n], edges[n + 1]))
+                    self._chunks[n] = _Chunk(part, *text)
+                self._unwritten.update(self._chunks)
+                self._restored = True
+        return self._restored

@@ -135,6 +135,7 @@ class Project(Editor):
                 if self.autosave:
                     self.autosave.stop()
                     self.save(progress)
+                    self.overview.keep()
 
     def __enter__(self) -> Self:
         return self

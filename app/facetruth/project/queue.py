@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from facetruth.labels import GUESS_DOUBT
-from facetruth.project.overview import Summary
+from facetruth.project.summary import Summary
 
 _GRADES = 0.25, 0.35, GUESS_DOUBT, 0.7
 """Doubts that part a sequence into stretches. Those under a guess's are ground truth as they are,

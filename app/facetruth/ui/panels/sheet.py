@@ -12,8 +12,8 @@ from PySide6.QtWidgets import QAbstractScrollArea, QComboBox, QFrame, QVBoxLayou
 from facetruth.formats.text import plural
 from facetruth.labels import Box, Mark, Shape
 from facetruth.media import Media
-from facetruth.project.overview import FACE
 from facetruth.project.rows import ACCEPTED, GUESSED
+from facetruth.project.summary import FACE
 from facetruth.ui.canvas import painting
 from facetruth.ui.canvas.viewport import Viewport
 from facetruth.ui.images import to_qimage
