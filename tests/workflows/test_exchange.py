@@ -1,7 +1,6 @@
 """Import, export and convert, through the commands and the library."""
 
 import json
-import shutil
 
 import pytest
 
@@ -160,9 +159,26 @@ def test_edited_ellipses_and_points_come_back(run, tmp_path):
     assert (face.ellipse.shape.ra, face.landmarks.shape.points[0]) == (44, (98.5, 50.5))
 
 
-def test_fddb_comes_back_with_the_same_values(run, data, tmp_path):
-    lists = shutil.copytree(data / "fddb/FDDB-folds", tmp_path / "lists")
-    out, place = tmp_path / "out.txt", tmp_path / "project"
-    run("export", data / "fddb", "--format", "fddb", "--out", out, "--project", place)
-    written = {name.removeprefix("originalPics/"): f for name, f in read_labels(out).faces.items()}
-    assert written == read_labels(lists).faces
+def test_an_export_over_fddb_keeps_each_list_and_its_order(tmp_path):
+    top = photos(tmp_path / "fddb", *(f"originalPics/2002/{name}.jpg" for name in "abcd"))
+    line = "\n1\n40 30 1.5 80 90 1\n"
+    first = saved(top, "FDDB-folds/1-ellipseList.txt", f"2002/c{line}2002/a{line}")
+    second = saved(top, "FDDB-folds/2-ellipseList.txt", f"2002/b{line}")
+    with Project.open(top) as project:
+        project.remove(0, 1)
+        project.set_ellipse(3, Ellipse(80, 90, 40, 30, 1.5))
+        export_labels(project, "fddb", top, overwrite=True)
+    assert (first.read_text(), second.read_text()) == (f"2002/c{line}2002/a\n0\n", f"2002/b{line}")
+    assert first.with_name("added-ellipseList.txt").read_text() == f"2002/d{line}"
+    assert [path.name for path in top.rglob("*.bak")] == ["1-ellipseList.txt.bak"]
+
+
+@pytest.mark.parametrize(
+    ("media", "format", "originals"),
+    [("fddb", "fddb", "fddb"), ("cfp/Data/Images/001", "cfp", "cfp/Data/Fiducials/001")],
+)
+def test_untouched_labels_come_back_the_same(run, data, tmp_path, media, format, originals):
+    out = tmp_path / "out"
+    run("export", data / media, "--format", format, "--out", out, "--project", tmp_path / "project")
+    back = read_labels(out / "001" if format == "cfp" else out)
+    assert list(back.faces.items()) == list(read_labels(data / originals).faces.items())

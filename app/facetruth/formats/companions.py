@@ -12,6 +12,7 @@ from facetruth.formats.labelset import LabelSet
 from facetruth.formats.names import image_and_face, stem, tails
 from facetruth.formats.reading import Reading
 from facetruth.formats.source import Source
+from facetruth.formats.text import quote
 from facetruth.labels import Face, Kind
 from facetruth.labels.schemes import CFP30, IBUG68
 
@@ -26,6 +27,8 @@ class Companion(ABC):
     kind: Kind
     path: Path
     """The folder that holds the label files."""
+    _depth = 0
+    """How far below the top of the data set that folder is."""
 
     @property
     def scheme(self) -> str:
@@ -45,6 +48,14 @@ class Companion(ABC):
             raise InputError(self.path, explain(error)) from None
         return tuple(face for faces in into.labels.faces.values() for face in faces)
 
+    def as_given(self, faces: dict[str, list[Face]], out: Path) -> dict[Path, LabelSet]:
+        """What to write where, so that an export has the names and the files of the originals."""
+        return {out: LabelSet(dict(faces.items()))}
+
+    def _is_home(self, out: Path) -> bool:
+        """Whether `out` is the originals' folder, or the top of their data set."""
+        return out.resolve() in (self.path.resolve(), *self.path.resolve().parents[: self._depth])
+
     @abstractmethod
     def _read(self, name: str, into: Reading) -> None: ...
 
@@ -54,22 +65,29 @@ class _EllipseLists(Companion):
 
     def __init__(self, root: Path, lists: list[Path]) -> None:
         self.path, self._root, self._lists = lists[0].parent, root.as_posix(), lists
+        self._depth = int(self.path.name == "FDDB-folds")
         self._fault: InputError | None = None
+        self._homes: dict[str, Path] = {}
+        self._twice: set[str] = set()
 
     @cached_property
     def _lines(self) -> dict[str, list[tuple[Source, int, str]]]:
         """Each image's lines, unparsed. One broken list does not hide the others."""
         found: dict[str, list[tuple[Source, int, str]]] = {}
-        into = Reading(LabelSet())
         for source in map(Source, self._lists):
+            into = Reading(LabelSet())
             try:
                 for name, number, line in blocks.read(source, into):
-                    found.setdefault(name, []).append((source, number, line))
+                    found.setdefault(stem(name), []).append((source, number, line))
             except InputError as error:
                 self._fault = error
             except OSError as error:
                 self._fault = source.error(error.strerror or "cannot be read")
-        return {stem(name): found.get(name, []) for name in into.labels.images}
+            for name in map(stem, into.labels.images):
+                if self._homes.setdefault(name, source.path) != source.path:
+                    self._fault = source.error(f"lists {quote(name)}, as another list does")
+                    self._twice.add(name)
+        return {name: found.get(name, []) for name in self._homes if name not in self._twice}
 
     def _key(self, name: str) -> str | None:
         return next(
@@ -85,6 +103,26 @@ class _EllipseLists(Companion):
             raise InputError(*self._fault.args)
         for source, number, line in self._lines[key] if key else ():
             into.add(name, fddb.face(source, into, number, line))
+
+    def as_given(self, faces: dict[str, list[Face]], out: Path) -> dict[Path, LabelSet]:
+        """In the lists' own order, which the official evaluator needs."""
+        named = {self._key(n) or self._new_key(n): found for n, found in faces.items()}
+        ordered = {key: named[key] for key in self._lines if key in named} | named
+        lists = [path for path in self._lists if path.resolve() == out.resolve()]
+        if not lists and not self._is_home(out):
+            return {out: LabelSet(dict(ordered.items()))}
+        if self._fault:
+            raise InputError(*self._fault.args)
+        parts: dict[Path, LabelSet] = {}
+        for key, found in ordered.items():
+            home = self._homes.get(key, self.path / "added-ellipseList.txt")
+            if home in lists or not lists:
+                parts.setdefault(home, LabelSet()).faces[key] = found
+        return parts
+
+    def _new_key(self, name: str) -> str:
+        _, tree, below = f"{self._root}/{stem(name)}".rpartition("/originalPics/")
+        return below if tree else stem(name)
 
 
 class _PointFiles(Companion):
@@ -148,7 +186,7 @@ class _PointFiles(Companion):
 class _Fiducials(_PointFiles):
     """CFP keeps `Fiducials/001/frontal/01.txt` for `Images/001/frontal/01.jpg`."""
 
-    format, ending = "cfp", ".txt"
+    format, ending, _depth = "cfp", ".txt", 2
 
     def __init__(self, root: Path, names: Sequence[str], images: Path) -> None:
         super().__init__(root, names)
@@ -162,6 +200,14 @@ class _Fiducials(_PointFiles):
     @property
     def scheme(self) -> str:
         return CFP30
+
+    def as_given(self, faces: dict[str, list[Face]], out: Path) -> dict[Path, LabelSet]:
+        images = f"{self._images.as_posix()}/"
+        labels = LabelSet()
+        for name, found in faces.items():
+            _, within, below = f"{self._root.as_posix()}/{name}".partition(images)
+            labels.faces[below if within else name] = found
+        return {self.path if self._is_home(out) else out: labels}
 
 
 def find_companion(root: Path, names: Sequence[str]) -> Companion | None:

@@ -164,7 +164,7 @@ def _places(
         if indexes and (indexes[0] < 0 or (media is not None and indexes[-1] >= len(media))):
             raise FacetruthError("Some of the labels are on frames that the media does not have")
         return {index: (index + 1, names[index] if names else None) for index in indexes}
-    keys = sorted(labels.images, key=natural_key)
+    keys = sorted(labels.images, key=natural_key) if entry.by_frame else list(labels.images)
     rooted = entry.folder and any(map(_ROOTED.match, keys))
     shared = len(alignment.shared_folder(keys)) if rooted else 0
     # Formats that leave out an image's ending are those of sets that are all JPEG.

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from facetruth.errors import FacetruthError, InputError
 from facetruth.files import AnyPath
 from facetruth.formats import LabelSet, Written, line_up, read_labels, recognise, write_labels
+from facetruth.formats.companions import Companion, find_companion
 from facetruth.formats.labelset import Pictures
 from facetruth.formats.linking import adopt_tracks, with_tracks
 from facetruth.formats.table import ONE_FACE_FILES, Format, format_named
@@ -20,7 +21,7 @@ from facetruth.labels import Face, Kind
 from facetruth.tasks import Progress, silent
 
 if TYPE_CHECKING:
-    from facetruth.project import Project
+    from facetruth.project import Frame, Project
 
 _SAME_FACE_IOU = 0.3
 _OWN_FILES = ("project.sqlite", "ground_truth.txt", "failed.txt", "ellipses.txt")
@@ -174,32 +175,64 @@ def export_labels(
     """Write a project's ground truth. With `overwrite`, replaced files are kept as `NAME.bak`."""
     entry, out = format_named(format), Path(out)
     _keep_off(project, out)
+    media = project.media
+    originals = None if media.is_sequence else find_companion(media.root, media.names or ())
+    originals = originals if originals and originals.format == entry.name else None
     labels = LabelSet(tracked=True)
     guesses = unfinished = 0
     for frame in project.frames(progress=progress):
         truth = frame.truth()
-        if truth or not (frame.failed or frame.aside or frame.faces):
+        if frame.aside:
+            continue
+        if truth or not (frame.faces or (frame.failed and not _emptied(frame, media, originals))):
             labels.faces[frame.index] = list(truth)
-        if not frame.aside:
-            guesses += sum(face.truth() != face for face in frame.faces)
-            unfinished += frame.failed
-    if not labels.faces:
+        guesses += sum(face.truth() != face for face in frame.faces)
+        unfinished += frame.failed
+    parts = {out: labels}
+    if originals and media.names:
+        parts = originals.as_given({media.names[i]: f for i, f in labels.frames.items()}, out)
+    if not labels.faces or not parts:
         raise FacetruthError("There is no ground truth to export yet: propose or draw faces first")
-    written = write_labels(
-        labels,
-        entry.name,
-        out,
-        project.media,
-        overwrite=overwrite,
-        track=track,
-        start_frame=start_frame,
-        progress=progress,
-    )
+    results = [
+        write_labels(
+            part,
+            entry.name,
+            place,
+            None if originals else media,
+            overwrite=overwrite,
+            track=track,
+            start_frame=start_frame,
+            progress=progress,
+        )
+        for place, part in parts.items()
+    ]
+    written = results[0] if len(results) == 1 else _together(results)
     notes = [f"Guesses are not ground truth, and were left out: {guesses:,}."] if guesses else []
     if unfinished:
         noun = "Frames" if project.media.is_sequence else "Images"
         notes.append(f"{noun} that still need a person, and may lack faces: {unfinished:,}.")
     return written._replace(notes=notes + written.notes)
+
+
+def _emptied(frame: Frame, media: Pictures, originals: Companion | None) -> bool:
+    """Whether an image with no face came with labels that could be read, and so has none now."""
+    if originals is None or not media.names or not originals.has(media.names[frame.index]):
+        return False
+    try:
+        originals.faces(media.names[frame.index])
+    except InputError:
+        return False
+    return True
+
+
+def _together(results: list[Written]) -> Written:
+    notes = Counter(note for result in results for note in result.notes)
+    return results[0]._replace(
+        path=results[0].path.parent,
+        faces=sum(result.faces for result in results),
+        frames=sum(result.frames for result in results),
+        notes=[f"In {plural(count, 'list')}: {note}" for note, count in notes.items()],
+    )
 
 
 def suggested_format(project: Project) -> str:
