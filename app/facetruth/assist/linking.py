@@ -20,7 +20,7 @@ _MATCHED = 0.6
 """The correlation from which pixels count as followed."""
 _UNCHANGED = 0.85
 """The correlation from which it is the same person, whatever the light has done to the colours."""
-_ONLY_MOVED = 0.93
+_ONLY_MOVED, _STEADY_SCORE = 0.9, 0.7
 _STILL_THERE = 0.85
 """The correlation with its last detection from which an undetected face is guessed to be there."""
 _MOST_GROWTH = 3.0
@@ -111,8 +111,8 @@ class Linker:
         if self.index - seen >= len(self._frames):
             return False
         image, detected = self._frame(index), trail.sightings[seen].box
-        if box.overlap(Box(0, 0, image.shape[1], image.shape[0])) < 0.9 * box.area:
-            return False  # the picture's edge would match itself
+        if _at_edge(image, box):
+            return False
         dx, dy, match = shift(self._frame(seen), image, detected)
         return match >= _STILL_THERE and detected.moved(dx, dy).iou(box) > 0.7
 
@@ -136,10 +136,11 @@ class Linker:
         self, index: int, trail: Trail, expected: Detection, match: float
     ) -> Detection | None:
         """The trail's face on a frame. `match` is how like the face's own the pixels there are."""
-        plain = trail.established and expected.score >= SURE
-        if plain and match >= _ONLY_MOVED and index % _LOOK_EVERY:
-            return expected
+        plain = trail.established and expected.score >= _STEADY_SCORE
         image = self._frame(index)
+        only_moved = match >= _ONLY_MOVED and not _at_edge(image, expected.box)
+        if plain and only_moved and index % _LOOK_EVERY:
+            return expected
         on_trial = not trail.established and (trail.plain or trail.sure < PROOFS)
         quick = match >= _MATCHED and index % _THOROUGH_EVERY > 0 and not on_trial
         face = self.engine.again(image, expected, quick)
@@ -237,6 +238,11 @@ class Linker:
             old.absorb(new)
             self.trails.remove(new)
             self._rejoin()
+
+
+def _at_edge(image: Image, box: Box) -> bool:
+    """There a match of pixels says little, since the picture's edge matches itself."""
+    return box.overlap(Box(0, 0, image.shape[1], image.shape[0])) < 0.97 * box.area
 
 
 def _carried(face: Detection, before: Image, after: Image) -> tuple[Detection, Point | None, float]:

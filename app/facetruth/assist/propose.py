@@ -55,17 +55,25 @@ def propose_video(
 class _Frame(NamedTuple):
     image: Image
     signature: Signature
+    cut: bool
+    """Whether it is of another shot than the last readable frame."""
 
 
 def _read_ahead(media: Media, start: int) -> Iterator[_Frame | None]:
     """Decode on a second thread while the first looks for faces. None is an unreadable frame."""
 
+    last: _Frame | None = None
+
     def read(index: int) -> _Frame | None:
+        nonlocal last
         try:
             image = media[index]
         except FacetruthError:
             return None
-        return _Frame(image, signature(image))
+        new = signature(image)
+        cut = last is not None and (image.shape != last.image.shape or is_cut(last.signature, new))
+        last = _Frame(image, new, cut)
+        return last
 
     with ThreadPoolExecutor(1, "read-ahead") as reader:
         coming: deque[Future[_Frame | None]] = deque()
@@ -91,9 +99,9 @@ class _Shot:
 
     def take(self, frame: _Frame) -> bool:
         """Add the next frame, unless it starts another shot."""
-        last, self._last = self._last, frame
-        if frame.image.shape != last.image.shape or is_cut(last.signature, frame.signature):
+        if frame.cut:
             return False
+        self._last = frame
         self._linker.add(frame.image)
         return True
 

@@ -136,9 +136,14 @@ class Trail:
         return alike - ALIKE - 0.25 * distance - 0.3 * growth**2 + (1.0 if counted else 0.0)
 
     def absorb(self, later: Trail) -> None:
-        self.last_seen = self.last_likely
-        for index in range(max(later.first_seen, self.last_likely + 1), later.latest + 1):
-            self.note(index, later.sightings[index])
+        """Go on as the later trail. Where both have a frame, the better sighting is kept."""
+        joint = self.last_seen = self.last_likely
+        for index in range(later.first_seen, later.latest + 1):
+            sighting = later.sightings.get(index, _UNSEEN)
+            if index > joint:
+                self.note(index, sighting)
+            elif index in self.sightings and sighting.score > self.sightings[index].score:
+                self.sightings[index] = sighting
         self.face, self.colours = later.face, later.colours
 
 

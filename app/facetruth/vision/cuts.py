@@ -30,7 +30,8 @@ def signature(image: Image) -> Signature:
 
 def is_cut(before: Signature, after: Signature) -> bool:
     """Whether two neighbouring frames, in either order, belong to different shots."""
-    if cv2.matchTemplate(before, after, cv2.TM_CCOEFF_NORMED).item() > 0.9:
+    a, b = before - before.mean(), after - after.mean()
+    if (a * b).sum() > 0.9 * np.sqrt((a * a).sum() * (b * b).sum()):
         return False
     return (_found_again(before, after) + _found_again(after, before)) / 2 < _SAME_SHOT
 

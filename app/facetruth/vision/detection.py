@@ -61,7 +61,7 @@ class Engine(ABC):
 
     def near(self, image: Image, box: Box, eyes: Eyes | None = None) -> Detection | None:
         """The face at about this place and size, even a doubtful one. `eyes` gives its tilt."""
-        return self.again(image, Detection(box, 0.0, eyes, tilt=roll(eyes)))
+        return self.again(image, Detection(box, LIKELY, eyes, tilt=roll(eyes)))
 
     @abstractmethod
     def candidates(self, image: Image, turn: int | None = None) -> list[Detection]:
@@ -76,7 +76,10 @@ class Engine(ABC):
 
     @abstractmethod
     def again(self, image: Image, expected: Detection, quick: bool = False) -> Detection | None:
-        """Find a face of a neighbouring frame in this one. A `quick` look may lean on that one."""
+        """Find a face of a neighbouring frame in this one. A `quick` look may lean on that one.
+
+        A score of 0 in `expected` says that the face was lost.
+        """
 
 
 def roll(eyes: Eyes | None) -> float:

@@ -52,11 +52,11 @@ class NeuralEngine(Engine):
 
     def check(self, image: Image, candidate: Detection) -> Detection:
         if not self.mesh:
-            return self._judged(candidate, None)
+            return self._judged(image, candidate, None)
         fit = self.mesh.fit(image, candidate.box, candidate.eyes, passes=1)
         if fit.logit > _HOPELESS:
             fit = self.mesh.refit(image, fit.points)
-        return self._judged(candidate, fit)
+        return self._judged(image, candidate, fit)
 
     def again(self, image: Image, expected: Detection, quick: bool = False) -> Detection | None:
         fit = None
@@ -67,8 +67,12 @@ class NeuralEngine(Engine):
                 if face.box.iou(expected.box) > 0.8:
                     return face
         eyes = expected.eyes if expected.mesh is not None or _frontal(expected) else None
-        found = self.detector.near(image, expected.box, eyes)
-        if not found or found.score < self._weights.plain:
+        lost = not expected.score
+        found = self.detector.near(image, expected.box, eyes, wide=lost)
+        plain = found is not None and found.score >= self._weights.plain
+        if found and plain and quick and expected.mesh is None:  # the mesh failed a frame ago
+            return self._judged(image, self._boxed(found), None)
+        if not plain and not lost:
             other = self.detector.near(image, expected.box, eyes, wide=True)
             found = closest(filter(None, (found, other)), expected.box)
         if not found:
@@ -76,18 +80,21 @@ class NeuralEngine(Engine):
         found = self._boxed(found)
         if self.mesh and not (fit and _fits(fit, found)):
             fit = self.mesh.fit(image, found.box, found.eyes, passes=1)
-        return self._judged(found, fit)
+        return self._judged(image, found, fit)
 
     def _boxed(self, found: Detection) -> Detection:
         return replace(found, box=self.detector.face_box(found), tilt=roll(found.eyes))
 
-    def _judged(self, found: Detection, fit: MeshFit | None) -> Detection:
+    def _judged(self, image: Image, found: Detection, fit: MeshFit | None) -> Detection:
         weights = self._weights
         odds = max(found.score, 1e-4) / max(1 - found.score, 1e-4)
         presence = min(max(fit.logit, weights.least_presence), _FULL_PRESENCE) if fit else 0.0
         logit = weights.detector * math.log(odds) + weights.mesh * presence + weights.constant
-        score = chance(logit)
-        return _meshed(fit, score) if fit and _fits(fit, found) else replace(found, score=score)
+        if fit and _fits(fit, found):
+            return _meshed(fit, chance(logit))
+        if found.box.height < max(image.shape) / 30:
+            logit -= 0.8  # a large picture has many small places to be wrong in
+        return replace(found, score=chance(logit))
 
 
 def _frontal(face: Detection) -> bool:
