@@ -3,6 +3,7 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
 
+from facetruth.files import printable
 from facetruth.ui.jobs import Job
 from facetruth.ui.session import Session
 from facetruth.ui.widgets import label, row
@@ -61,7 +62,8 @@ class Status(QStatusBar):
         if session.frame:
             media, index = session.project.media, session.index
             text = f"{'Frame' if media.is_sequence else 'Image'} {index + 1:,} of {len(media):,}"
-            text += f"   {clock(media.time(index))}" if media.names is None else ""
+            name = media.names[index].rpartition("/")[2] if media.names else ""
+            text += f"   {printable(name[-32:]) or clock(media.time(index))}"
         self.place.setText(text)
         # Widening only, as each change of width lays the bar out again.
         wanted = self.place.sizeHint().width()

@@ -110,7 +110,7 @@ class Window(QMainWindow):
         self.left.hide()
         if not self.restoreGeometry(self.settings.value("geometry", b"")):  # type: ignore[arg-type]
             screen = self.screen().availableSize()
-            self.resize(min(1500, screen.width()), min(940, screen.height() - 24))
+            self.resize(min(1500, screen.width()), min(940, screen.height() - 32))
 
     # For features
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from facetruth.labels import Face, State
+from facetruth.labels import GUESS_DOUBT, Face, State
 from facetruth.ui.actions import Actions
 from facetruth.ui.panels.rows import RowList, RowLook
 from facetruth.ui.session import Session
@@ -91,7 +91,8 @@ class ReviewPanel(QWidget):
             span = f"Frames {stretch.start + 1:,}–{stretch.stop:,}  ({count:,})"
             title = span if count > 1 else f"Frame {stretch.start + 1:,}"
         summary = session.outlook.summary
-        colour = FAILED if summary.failed[stretch.index] else STATE_COLOURS[State.PROPOSED]
+        state = State.GUESSED if stretch.doubt >= GUESS_DOUBT else State.PROPOSED
+        colour = FAILED if summary.failed[stretch.index] else STATE_COLOURS[state]
         return RowLook(title, stretch.reason or "not reviewed", colour)
 
     def _show_queue(self) -> None:

@@ -102,7 +102,7 @@ class RowList(QAbstractScrollArea):
             left = 78
         width, middle = rect.width() - left - 6, rect.center().y() + 1
         for text, brush, top, elide in (
-            (look.title, palette.text(), middle - metrics.height(), Qt.TextElideMode.ElideMiddle),
+            (look.title, palette.text(), middle - metrics.height(), Qt.TextElideMode.ElideLeft),
             (look.detail, palette.placeholderText(), middle, Qt.TextElideMode.ElideRight),
         ):
             painter.setPen(brush.color())
