@@ -1,20 +1,23 @@
 """Running a baseline tracker on every face of a truth, and writing what it finds."""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
+from threading import Event
 
 from facetruth import formats
 from facetruth.errors import FacetruthError, InputError
 from facetruth.formats import LabelSet, alignment
 from facetruth.labels import Face, Mark
 from facetruth.media import Media, open_media
-from facetruth.tasks import Progress, counted, silent
+from facetruth.tasks import Cancelled, Progress, counted, silent, usable_cores
 from facetruth.vision.trackers import Tracker, can_start, start_tracker
 from facetruth.workflows.scores.folders import clips_in
 from facetruth.workflows.scores.inputs import clip_side
 from facetruth.workflows.scores.truth import read_truth, resolve
 
 MAX_TRACKERS = 500
+_MOST_THREADS = 8
 RESULTS = "results"
 """The folder for results, in a folder of clips or in a project."""
 
@@ -83,7 +86,7 @@ def track_file(
     if out.exists() and (out.is_dir() or out.samefile(source) or out.samefile(path)):
         raise InputError(out, "is a folder, the clip or its truth; choose another name")
     labels = read_truth(source, init_format, start_frame, progress).labels
-    with open_media(path, sequence, progress) as media:
+    with open_media(path, sequence, progress) as opened, opened.clone(0) as media:  # no cache
         only_first_box = labels.frame_count == 1
         labels = alignment.line_up(labels, media, strict=not only_first_box)
         truth = clip_side(labels, "The truth", media)
@@ -97,15 +100,30 @@ def track_file(
 def track_clips(
     folder: Path, results: Path, names: Sequence[str], progress: Progress = silent
 ) -> None:
-    """Write `results/TRACKER/CLIP.txt` for each clip that has truth and no such file yet."""
-    clips = [clip for clip in clips_in(folder) if clip.truth and clip.media]
-    runs = [(clip, name, results / name / f"{clip.name}.txt") for clip in clips for name in names]
-    done = 0
+    """Write `results/TRACKER/CLIP.txt` for each clip that has truth and no such file yet.
 
-    def report(*_: object) -> None:
-        progress("Running trackers", done, len(runs))
+    A clip that fails does not hold up the others; its error is raised at the end.
+    """
+    stopped = Event()
 
-    for clip, name, out in runs:
-        if clip.media and clip.truth and not out.exists():
-            track_file(clip.media, name, clip.truth, out, progress=report)
-        done += 1
+    def heed(*_: object) -> None:
+        if stopped.is_set():
+            raise Cancelled
+
+    pool = ThreadPoolExecutor(min(usable_cores(), _MOST_THREADS), "tracking")
+    try:
+        runs = [
+            pool.submit(track_file, clip.media, name, clip.truth, out, progress=heed)
+            for clip in clips_in(folder)
+            for name in names
+            if clip.media
+            and clip.truth
+            and not (out := results / name / f"{clip.name}.txt").exists()
+        ]
+        while waiting := wait(runs, timeout=0.1).not_done:
+            progress("Running trackers", len(runs) - len(waiting), len(runs))
+    finally:
+        stopped.set()
+        pool.shutdown(cancel_futures=True)
+    for run in runs:
+        run.result()

@@ -4,7 +4,7 @@ import math
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QPointF, QSignalBlocker, QSize, Qt, QUrl
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, QUrl
 from PySide6.QtGui import QColor, QDesktopServices, QHideEvent, QPainter, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
     QComboBox,
@@ -21,9 +21,9 @@ from PySide6.QtWidgets import (
 from facetruth.files import printable
 from facetruth.labels import Floats
 from facetruth.tasks import Progress
-from facetruth.ui.canvas import painting
 from facetruth.ui.canvas.viewport import Viewport
 from facetruth.ui.evaluation.failures import FailureList
+from facetruth.ui.evaluation.overlay import paint_result
 from facetruth.ui.evaluation.plot import ChartView, pen_of
 from facetruth.ui.evaluation.reviewer import Reviewer
 from facetruth.ui.evaluation.totals import ScoreTable, swatch
@@ -267,22 +267,9 @@ class Panel(QWidget):
         for number, evaluation in sorted(
             enumerate(evaluations), key=lambda e: e[0] == self.reviewer.chosen
         ):
-            drawing, chosen = (
-                evaluation.drawing(self._session.index),
-                number == self.reviewer.chosen,
-            )
-            pen = pen_of(result_style(number), 2.5 if chosen else 1.5)
-            for shape in drawing.shapes:
-                painting.paint_shape(painter, view, shape, pen)
-            if chosen:
-                painter.setPen(pen_of(pictures.ERROR_LINE, 1.5))
-                for start, end in drawing.lines:
-                    painter.drawLine(view.to_screen(start), view.to_screen(end))
-                for shape, word in drawing.wrong:
-                    corner = view.rect(shape.bounds).bottomLeft() + QPointF(
-                        0, painter.fontMetrics().height() + 4
-                    )
-                    painting.paint_tag(painter, corner, word, QColor(pictures.ERROR_LINE.colour))
+            name = evaluation.result.name if number == self.reviewer.chosen else None
+            drawing = evaluation.drawing(self._session.index)
+            paint_result(painter, view, drawing, result_style(number), name)
 
     # Commands
 

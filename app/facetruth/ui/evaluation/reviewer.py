@@ -226,4 +226,4 @@ class Reviewer(QObject):
 
     def _playing_changed(self) -> None:
         self.looping &= self._playback.playing
-        self.stepped.emit()
+        self._follow()

@@ -69,4 +69,5 @@ class ScoreTable(QTableWidget):
     def height_for(self, rows: int) -> int:
         header = self.horizontalHeader()
         bar = self.horizontalScrollBar().sizeHint().height() * (header.length() > self.width())
-        return header.sizeHint().height() + rows * self.verticalHeader().defaultSectionSize() + bar
+        above = max(header.sizeHint().height(), header.height()) + 2
+        return above + rows * self.verticalHeader().defaultSectionSize() + bar

@@ -40,7 +40,8 @@ class Evaluating(QObject):
 
     def panel(self) -> Panel:
         """The panel, brought into view."""
-        self._window.show_picture()
+        if not self._window.canvas.isVisible():
+            self._window.show_picture()
         self._show_tab()
         assert self.made
         return self.made

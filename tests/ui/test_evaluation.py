@@ -1,0 +1,185 @@
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication, QFileDialog
+
+from facetruth import Box
+from facetruth.media import write_image
+from facetruth.ui.features.evaluation import Evaluating, open_review, open_table
+from facetruth.workflows.scores.inputs import Options
+from facetruth.workflows.scores.review import prepare_review
+from tests.support.projects import numbered_clip
+from tests.support.results import moving, numbered, otb, points, write
+from tests.support.window import LEFT_BUTTON, NO_KEYS
+
+
+def review(person, path, truth, *results):
+    folder, notices = prepare_review(path, truth, results, Options())
+    open_review(person.window, path, folder, notices)
+    own = Evaluating.of(person.window)
+    person.wait_for(lambda: own.has_results() or person.messages)
+    person.wait()
+    return own.made
+
+
+def click_cell(table, row):
+    QTest.mouseClick(
+        table.viewport(), LEFT_BUTTON, NO_KEYS, table.visualItemRect(table.item(row, 0)).center()
+    )
+
+
+def click_chart(chart, x, y):
+    QApplication.processEvents()
+    QTest.mouseClick(chart.plot.viewport(), LEFT_BUTTON, NO_KEYS, chart.place_of(x, y).toPoint())
+
+
+def column(table, title):
+    titles = [table.horizontalHeaderItem(n).text() for n in range(table.columnCount())]
+    return [table.item(row, titles.index(title)).text() for row in range(table.rowCount())]
+
+
+@pytest.fixture
+def panel(person, tmp_path):
+    """The first result slides down on frames 11-15 and is lost on 31-40; the second is right."""
+    boxes = moving(40)
+    poor = boxes | {i: boxes[i].moved(0, 20) for i in range(10, 15)} | dict.fromkeys(range(30, 40))
+    results = otb(tmp_path / "poor.txt", poor), numbered(tmp_path / "good.txt", boxes)
+    return review(person, numbered_clip(tmp_path, 40), otb(tmp_path / "truth.txt", boxes), *results)
+
+
+def test_a_key_steps_through_the_failures_and_one_loops(person, panel):
+    assert column(panel.totals, "f") == ["0.688", "1.000"]
+    person.press("T")
+    assert panel.reviewer.failure.title == "Drifted down" and 10 <= person.session.index < 15
+    person.press("T")
+    assert (panel.reviewer.failure.title, person.session.index) == ("Lost", 30)
+    person.press("Shift+T")
+    person.window.playback.speed, seen = 4, []
+    person.session.moved.connect(lambda: seen.append(person.session.index))
+    person.press("Y")
+    person.wait_for(lambda: seen != sorted(seen))
+    person.press("Y")
+    assert not person.window.playback.playing and set(seen) <= set(range(4, 21))
+    click_cell(panel.totals, 1)
+    assert panel.failures.rows.count == 0
+
+
+def test_truth_is_green_and_the_result_red_and_dashed(person, panel):
+    person.go(12)
+    image = person.canvas.grab().toImage()
+    along = [image.pixelColor(person.at((x, 100))) for x in np.linspace(24, 50, 60)]
+    reds = sum(colour.red() > colour.green() + 60 for colour in along)
+    assert 20 < reds < 55
+    edge = image.pixelColor(person.at((22, 48)))
+    assert edge.green() > max(edge.red(), edge.blue()) + 40
+
+
+def test_a_click_on_a_curve_goes_to_a_frame_with_that_overlap(person, panel):
+    click_chart(panel.chart, 0.33, 0.7)
+    assert 10 <= person.session.wanted < 15 and panel.reviewer.chosen == 0
+    click_chart(panel.chart, 0.6, 0.99)
+    assert panel.reviewer.chosen == 1
+
+
+def test_fixing_the_truth_updates_the_scores_and_undo_takes_it_back(person, panel):
+    person.go(12)
+    person.drag((37, 60), (37, 80))
+    person.wait()
+    assert column(panel.totals, "f")[0] == "0.700"
+    person.press("Ctrl+Z")
+    person.wait()
+    assert column(panel.totals, "f")[0] == "0.688"
+
+
+def test_a_note_goes_into_the_report(person, panel, tmp_path, monkeypatch, run):
+    person.press("T", "Shift+Y")
+    QTest.keyClicks(panel.failures.note, "onto the <neck>")
+    person.press("Return")
+    assert person.canvas.hasFocus() and person.project.undoable.label == "Note on a failure"
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path / "a"))
+    person.choose("Write a report…")
+    person.wait()
+    run(
+        "score",
+        "tracking",
+        tmp_path / "clip.mp4",
+        tmp_path / "poor.txt",
+        "--report",
+        tmp_path / "b",
+    )
+    for name in "ab":
+        assert "11–15\nonto the &lt;neck&gt;" in (tmp_path / name / "report.html").read_text()
+
+
+def test_results_are_run_loaded_refused_and_remembered(person, panel, tmp_path, monkeypatch):
+    person.choose("Particle filter")
+    person.wait()
+    bad = write(tmp_path / "bad.txt", "1,2,3,4\n1,2,x,4\n")
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(bad)], ""))
+    person.choose("Load results…")
+    person.wait()
+    assert "bad.txt, line 2" in person.messages
+    person.open(tmp_path / "clip.mp4")
+    assert column(panel.totals, "result") == ["poor", "good", "particle"]
+
+
+def stills(folder, names):
+    for name in names:
+        write_image(folder / f"{name}.png", np.full((120, 120, 3), 90, np.uint8))
+    return folder
+
+
+def test_the_slider_moves_along_the_roc(person, tmp_path):
+    face = "1\n30 20 1.57 50 50 1\n"
+    truth = write(tmp_path / "truth.txt", f"a\n{face}b\n{face}")
+    found = write(
+        tmp_path / "found.txt", "a\n2\n30 20 40 60 0.9\n0 0 9 9 0.5\nb\n1\n30 20 40 60 0.7\n"
+    )
+    panel = review(person, stills(tmp_path / "pics", "ab"), truth, found)
+    assert [failure.kind for failure in panel.reviewer.failures] == ["false alarm"]
+    slider = panel.slider
+    QTest.mousePress(slider, LEFT_BUTTON, NO_KEYS, QPoint(6, slider.height() // 2))
+    QTest.mouseMove(slider, QPoint(slider.width() - 2, slider.height() // 2))
+    QTest.mouseRelease(
+        slider, LEFT_BUTTON, NO_KEYS, QPoint(slider.width() - 2, slider.height() // 2)
+    )
+    person.wait()
+    assert (column(panel.totals, "misses"), column(panel.totals, "false alarms")) == (["1"], ["0"])
+    person.press("T")
+    assert (panel.reviewer.failure.kind, person.session.index) == ("missed", 1)
+
+
+def test_the_worst_landmarks_come_first_with_error_lines(person, tmp_path):
+    for name, shift in zip("abc", (1, 8, 3), strict=True):
+        points(tmp_path / "pics" / f"{name}.pts")
+        points(tmp_path / "found" / f"{name}.pts", shift)
+    pictures = stills(tmp_path / "pics", "abc")
+    panel = review(person, pictures, pictures, tmp_path / "found")
+    assert [failure.shown for failure in panel.reviewer.failures] == [1, 2, 0]
+    person.click_row(panel.failures.rows, 0)
+    person.wait()
+    assert person.session.index == 1 and len(panel.reviewer.evaluation.drawing(1).lines) == 68
+
+
+def test_the_table_by_condition_leads_to_a_clip(person, tmp_path):
+    for name in ("holiday", "single_s_n_simple1"):
+        numbered(tmp_path / f"{name}.truth.txt", moving(8))
+        numbered_clip(tmp_path, 8, f"{name}.mp4")
+        numbered(tmp_path / "results" / "kcf" / f"{name}.txt", {**moving(8), 3: Box(0, 0, 2, 2)})
+    open_table(person.window, tmp_path, None)
+    own = Evaluating.of(person.window)
+    person.wait_for(lambda: own.page and own.page.table.rowCount())
+    assert column(own.page.table, "kcf") == ["0.875", *"-" * 13, "0.875"]
+    click_cell(own.page.table, 14)
+    click_cell(own.page.clips, 0)
+    person.wait_for(own.has_failures)
+    person.wait()
+    assert person.project.media.path.name == "holiday.mp4"
+    person.choose("Conditions of this clip…")
+    dialog = QApplication.activeModalWidget()
+    dialog.boxes[2].setCurrentText("backlit")
+    dialog.accept()
+    person.choose("Scores by condition")
+    person.wait()
+    assert column(own.page.table, "kcf")[10] == "0.875" and own.page.table.rowCount() == 14
