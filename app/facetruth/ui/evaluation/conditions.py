@@ -29,7 +29,7 @@ from facetruth.workflows.report import Table
 from facetruth.workflows.scores import clips, reporting, review
 from facetruth.workflows.scores.comparison import Source
 from facetruth.workflows.scores.scores import Scores
-from facetruth.workflows.scores.truth import CONDITIONS
+from facetruth.workflows.scores.truth import CONDITIONS, conditions_in
 
 _HINT = "Choose a condition to list its clips, and click a clip to review its failures."
 
@@ -172,12 +172,7 @@ class ConditionsDialog(QDialog):
         self._session = session = window.session
         self.setWindowTitle("Conditions of this clip")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        said = session.project.said(CONDITIONS)
-        now = (
-            Conditions(*said)
-            if said
-            else conditions.from_name(session.project.media.path.absolute().name)
-        )
+        now = conditions_in(session.project)
         choices = {
             "Faces": conditions.FACES,
             "Background": conditions.BACKGROUNDS.values(),

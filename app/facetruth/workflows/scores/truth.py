@@ -121,6 +121,11 @@ def conditions_of(clip: Path | None, name: str) -> Conditions | None:
     return Conditions(*said) if said else from_name(name.rpartition("/")[2])
 
 
+def conditions_in(project: "Project") -> Conditions | None:
+    said = project.said(CONDITIONS)
+    return Conditions(*said) if said else from_name(project.media.path.absolute().name)
+
+
 def truth_of_clip(clip: Path) -> Path | None:
     """The clip's project if labels were imported into it, as it then holds any fixes to them;
     else its label file; else its project, whatever that holds."""
