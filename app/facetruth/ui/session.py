@@ -48,7 +48,6 @@ class Session(QObject):
         self.jobs.failed.connect(self.failed)
         self.jobs.changed.connect(self._catch_up)
         self._blocked = False
-        self.tone = (0.0, 1.0)
         self.kind = Kind.BOX
         self.propose_on_opening = True
         self._project: Project | None = None
@@ -62,6 +61,7 @@ class Session(QObject):
 
     def _forget(self) -> None:
         self.index = self.wanted = 0
+        self.tone = (0.0, 1.0)
         self.track: int | None = None
         """The selected face. In a sequence it stays selected on frames that it is missing from."""
         self.span: range | None = None
@@ -213,6 +213,11 @@ class Session(QObject):
             self.refreshed.emit()
         else:
             self._show(picture)
+
+    def review(self, index: int) -> None:
+        """Go to a frame, and select the face that is in doubt there."""
+        if not self.jobs.blocked:
+            self.go(index, self.project.frame(index).most_doubtful())
 
     def step(self, by: int) -> None:
         if not self.subset:

@@ -46,7 +46,8 @@ def paint_face(
     mark = main or face.marks[0]
     shape, rect = mark.shape, view.rect(mark.shape.bounds)
     notes = [
-        f"{face.track}{'?' if mark.state is State.GUESSED else ''}",
+        str(face.track),
+        "guess" * (mark.state is State.GUESSED),
         "ignored" * face.ignored,
         f"under {handles.SMALL_FACE} px" * (kind is Kind.ELLIPSE and handles.is_small(shape)),
     ]
@@ -80,7 +81,7 @@ def paint_magnifier(
     assert session.picture
     right = view.to_screen(at).x() < view.size[0] - 2 * _MAGNIFIER
     left = view.size[0] - _MAGNIFIER - 10 if right else 10
-    rect = QRectF(left, 10 if right else 44, _MAGNIFIER, _MAGNIFIER)
+    rect = QRectF(left, 10, _MAGNIFIER, _MAGNIFIER)
     closer = replace(view, scale=view.scale * _MAGNIFICATION, centre=at)
     closer = closer.panned(rect.center() - QPointF(*view.size) / 2)
     painter.save()
@@ -113,7 +114,7 @@ def paint_standing(painter: QPainter, session: Session) -> None:
         notes.append((f"Not visible: {tracks}. O or a drawn shape ends that", _PLATE))
     elif frame.empty:
         notes.append(("Accepted as having no face", _PLATE))
-    bottom = 8.0
+    bottom = painter.window().height() - 10.0  # faces are seldom down here
     for text, colour in notes:
-        corner = QPointF(10, bottom + painter.fontMetrics().height() + 9)
-        bottom = painting.paint_tag(painter, corner, printable(text), colour, pad=6).bottom() + 2
+        plate = painting.paint_tag(painter, QPointF(10, bottom), printable(text), colour, pad=6)
+        bottom = plate.top() - 3

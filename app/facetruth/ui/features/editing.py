@@ -64,9 +64,8 @@ class Editing:
             if index is None:
                 window.say("Accepted. No other frame needs a person.")
                 return
-            frame = project.frame(index)
-            session.go(index, frame.most_doubtful())
-            if not frame.needs_person:
+            session.review(index)
+            if not project.frame(index).needs_person:
                 window.say("Nothing more needs a person. These are the least sure of the rest.")
 
     def span(self) -> range | None:

@@ -26,7 +26,7 @@ def install(window: Window) -> None:
         if index is None:
             window.say("No other frame needs a person.")
         else:
-            session.go(index, session.project.frame(index).most_doubtful())
+            session.review(index)
 
     def ask_frame() -> None:
         total = len(session.project)

@@ -38,7 +38,7 @@ class ReviewPanel(QWidget):
             self._layout.addWidget(widget)
         self.setMinimumWidth(230)
         self.faces.clicked.connect(lambda n: session.select(self._track_of(self._faces[n])))
-        self.queue.clicked.connect(lambda n: session.go(self._stretches[n].index))
+        self.queue.clicked.connect(lambda n: session.review(self._stretches[n].index))
         session.refreshed.connect(self._show_faces)
         session.moved.connect(self._mark_stretch)
         for signal in (session.surveyed, session.closed):
