@@ -34,6 +34,10 @@ def test_a_name_stands_for_one_image_or_for_none(names, expected):
     assert [places.get(name) for name in names] == expected
 
 
+def test_accents_match_in_either_spelling():
+    assert locate(["Jos\u00e9.jpg"], stills("Jose\u0301.jpg")) == {"Jos\u00e9.jpg": 0}
+
+
 def test_images_named_by_frame_go_onto_a_video():
     labels = label_set({"000003.jpg": [], "x/frame_000005.PNG": [], "000030.jpg": []})
     placed = line_up(labels, FakeMedia())

@@ -41,10 +41,27 @@ def test_a_lost_frame_keeps_its_place_even_on_the_first_line(tmp_path, lost):
     assert labels.frame_count == 5
 
 
+def test_a_blank_line_is_spacing_when_the_others_fill_the_clip(tmp_path):
+    labels = read_text(tmp_path, "a.txt", "1,1,9,9\n\n2,2,9,9", media=FakeMedia(count=2))
+    assert boxes(labels) == {0: [(0, 0, 9, 9)], 1: [(1, 1, 9, 9)]}
+
+
 def test_decimal_commas_never_become_columns(tmp_path):
     path = saved(tmp_path, "a.txt", "1 3 11,5 21,5 30 40\n")
     assert boxes(read_labels(path)) == {0: [(10.5, 20.5, 30, 40)]}
     assert mot.read_rows(path).tolist() == [[1, 3, 11.5, 21.5, 30, 40, -1, -1, -1]]
+
+
+@pytest.mark.parametrize(
+    "line", ["1\xa0191,5;21;30;40", "1.191,5;21;30;40", '"1,191.5",21,30,40', "1,191.5\t21\t30\t40"]
+)
+def test_grouped_thousands(tmp_path, line):
+    assert boxes(read_text(tmp_path, "a.txt", line)) == {0: [(1190.5, 20, 30, 40)]}
+
+
+def test_ground_truth_that_went_through_a_spreadsheet(tmp_path):
+    for line in ('"17: 1"," 2"," 9"," 9"', '"17:","1","2","9","9"', "17:;1;2;9;9", "17,1,2,9,9"):
+        assert boxes(read_text(tmp_path, "a.csv", line)) == {16: [(1, 2, 9, 9)]}
 
 
 BOMB = '<!DOCTYPE a [<!ENTITY x "xx"><!ENTITY y "&x;&x;">]><annotation>&y;</annotation>'
@@ -75,6 +92,8 @@ ENDLESS = (
         (None, "frame,x,y,w,h\n1,2,three,4,5", "line 2: y is 'three'"),
         (None, "0 .5 .5 .1 .1", "the images or the video are needed"),
         (None, "1,1,9,9".encode("utf-16"), "not UTF-8"),
+        (None, '"1,191",1,9,9', "line 1: 1,191 may be 1.191 or 1191"),
+        (None, "a\n1\n40 30 1.5 80 90", "lack their last column"),
         (None, "", "is empty"),
         (None, "Dear reader", "no format"),
         ("mot", "Dear reader", "holds no labels"),

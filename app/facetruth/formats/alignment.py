@@ -1,5 +1,6 @@
 """Put labels on the frames and images of a `Media`, saying what does not fit."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
@@ -110,10 +111,10 @@ def locate(names: Iterable[str], media: Pictures, *, exactly: bool = False) -> d
     if media.names is None:
         places = ((name, frame_of(name)) for name in names)
         return {name: place[0] for name, place in places if place and place[0] < len(media)}
-    root = media.root.resolve().as_posix()
+    root = _plain(media.root.resolve().as_posix())
     exact: dict[str, int | None] = {}
     by_tail: dict[str, int | None] = {}
-    for index, image in enumerate(media.names):
+    for index, image in enumerate(map(_plain, media.names)):
         for key in {image, stem(image)}:
             exact[key] = None if key in exact else index
             for tail in tails(f"{root}/{key}"):
@@ -137,7 +138,9 @@ def locate(names: Iterable[str], media: Pictures, *, exactly: bool = False) -> d
 
 
 def _plain(name: str) -> str:
-    return "/".join(part for part in name.split("/") if part not in ("", ".", ".."))
+    """Without `..` and the like, and with accents as one character, which macOS keeps as two."""
+    parts = unicodedata.normalize("NFC", name).split("/")
+    return "/".join(part for part in parts if part not in ("", ".", ".."))
 
 
 def shared_folder(names: Iterable[str]) -> str:
@@ -167,9 +170,8 @@ def _on_images(labels: LabelSet, media: Pictures) -> LabelSet:
         notes.append(missing_images(missing))
     if places and media.names:
         name, index = next(iter(places.items()))
-        if not stem(f"/{media.root.resolve().as_posix()}/{media.names[index]}").endswith(
-            f"/{stem(_plain(name))}"
-        ):
+        whole = _plain(f"{media.root.resolve().as_posix()}/{media.names[index]}")
+        if stem(_plain(name)) not in tails(stem(whole)):
             notes.append(f"Took {quote(name)} as {quote(media.names[index])}, and so on.")
     order = sorted(places, key=places.__getitem__)
     return replace(

@@ -16,7 +16,7 @@ def fits(source: Source) -> bool:
 
 
 def read(source: Source, into: Reading) -> None:
-    found = pts.points(source, source.body)
+    found = pts.points(source, into, source.body)
     if len(found) != POINTS and (source.lines or not into.result):
         raise source.error(f"has {len(found)} points, where CFP has {POINTS}")
     pts.add(source, into, found, Face(0, pose=_POSES.get(source.path.parent.name.lower())))

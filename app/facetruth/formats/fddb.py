@@ -1,5 +1,6 @@
 """FDDB's lists: `ra rb angle cx cy score` for ellipses, `x y w h score` for rectangles."""
 
+import math
 from collections.abc import Iterable
 
 from facetruth.formats import blocks
@@ -42,6 +43,9 @@ def read(source: Source, into: Reading) -> None:
                 first = "ellipses, of six" if ellipses else "rectangles, of five"
                 raise source.error(f"does not match the lines above: {first} numbers", number)
         into.add(name, found)
+    boxes = (face.box for faces in into.labels.faces.values() for face in faces if face.box)
+    if ellipses is False and all(box.shape.width < math.pi < box.score for box in boxes):
+        raise source.error("seems to hold ellipses that lack their last column; add a score of 1")
 
 
 def write(book: Book) -> Files:

@@ -10,7 +10,7 @@ from facetruth.formats.writing import Book, Files, whole
 from facetruth.labels import Face
 
 _ORDER = ("frame", "x", "y", "width", "height")
-_COLON = re.compile(r'^("?)\s*(?:frame\s*)?(\d+)\s*:\1[\s,;|]*', re.I)
+_COLON = re.compile(r'("?)\s*(?:frame\s*)?(\d+)\s*:(?:("?)[\s,;|]*)', re.I)
 
 
 def lines(index: int, faces: Iterable[Face]) -> str:
@@ -38,6 +38,8 @@ def read(source: Source, into: Reading) -> None:
     for number, line in into.each(source.body):
         if colon := _COLON.match(line):
             frame, rest = float(colon[2]), line[colon.end() :]
+            if rest and colon[1] and not colon[3]:  # a spreadsheet's first cell holds xmin too
+                rest = f'"{rest}'
             values = source.numbers(number, rest, (4,), "xmin, ymin, width, height") if rest else []
         else:
             frame, *values = source.numbers(number, line, (5,), "frame: xmin, ymin, width, height")

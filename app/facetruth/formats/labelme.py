@@ -51,7 +51,7 @@ def _points(record: Record) -> list[Point]:
 
 
 def _kind(record: Record) -> str:
-    return record.get("shape_type", str, "polygon")
+    return record.get("shape_type", str, "polygon").strip().lower()
 
 
 def _flags(record: Record) -> Record:

@@ -27,13 +27,14 @@ def fits(source: Source) -> bool:
     return source.width == 4 or (not source.width and any(map(_is_lost, source.head)))
 
 
-def _frame_lines(source: Source) -> list[tuple[int, str]]:
+def _frame_lines(source: Source, frames: int | None) -> list[tuple[int, str]]:
     """A line per frame. A blank among them would move every later box, so it is not guessed at."""
     titles = source.lines[: source.titles]
     first = next((n for n, (_, line) in enumerate(titles) if _is_lost(line)), len(titles))
     found = source.lines[first:]
     steps = [after - before for (before, _), (after, _) in pairwise(found)]
-    if len(steps) > 2 and set(steps) == {2}:  # double spacing
+    double_spaced = len(steps) > 2 and set(steps) == {2}
+    if double_spaced or len(found) == frames:
         return found
     raw = text.raw_lines(source.text) if max(steps, default=1) > 1 else []
     for (before, _), (after, _) in pairwise(found if raw else ()):
@@ -49,7 +50,7 @@ def _frame_lines(source: Source) -> list[tuple[int, str]]:
 
 def read(source: Source, into: Reading) -> None:
     columns.check_order(source, _ORDER)
-    labels, found = into.labels, _frame_lines(source)
+    labels, found = into.labels, _frame_lines(source, len(into.media) if into.media else None)
     labels.tracked, labels.placed, labels.frame_count = True, False, len(found)
     for index, (number, line) in enumerate(into.each(found)):
         labels.faces[index] = []

@@ -4,7 +4,7 @@ import re
 
 from facetruth.formats.names import face_file, image_and_face
 from facetruth.formats.reading import Reading
-from facetruth.formats.source import Source
+from facetruth.formats.source import Source, usable
 from facetruth.formats.text import count_titles
 from facetruth.formats.writing import Book, Files, joined
 from facetruth.labels import Face, Landmarks, Point
@@ -32,8 +32,11 @@ def fits(source: Source) -> bool:
     return source.path.suffix.lower() == ".pts" or any(map(_COUNT.fullmatch, source.head[:6]))
 
 
-def points(source: Source, lines: list[tuple[int, str]]) -> list[Point]:
-    rows = (source.numbers(number, line, (2,), "x and y") for number, line in lines)
+def points(source: Source, into: Reading, lines: list[tuple[int, str]]) -> list[Point]:
+    rows = [source.numbers(number, line, (2,), "x and y") for number, line in lines]
+    if not (into.result or usable([value for row in rows for value in row])):
+        for (number, _), row in zip(lines, rows, strict=True):
+            into.finite(source, row, number)
     return [(x, y) for x, y in rows]
 
 
@@ -51,7 +54,7 @@ def add(source: Source, into: Reading, found: list[Point], face: Face) -> None:
 def read(source: Source, into: Reading) -> None:
     lines = [(n, bare) for n, line in source.lines if (bare := line.strip("{} \t")).strip('"{}')]
     titles = count_titles(lines)
-    found = points(source, lines[titles:])
+    found = points(source, into, lines[titles:])
     if lines and not found and not any(_COUNT.fullmatch(line) for _, line in lines):
         raise source.error("holds no points; expected lines of x and y")
     for number, line in lines[:titles]:

@@ -57,7 +57,7 @@ class Reading:
 
     def image(self, source: Source, name: str, line: int | None = None) -> str:
         """Start an image, which may stand only once."""
-        name = name.replace("\\", "/")
+        name = name.strip().replace("\\", "/")
         if not name:
             raise source.error("an image has no name", line)
         if name in self.labels.faces:
@@ -71,6 +71,7 @@ class Reading:
 
     def takes(self, label: str) -> bool:
         """Count an object of this class, and say whether it is wanted."""
+        label = label.strip()
         self.labels.classes[label] += 1
         return self.wanted is None or label in self.wanted
 

@@ -9,10 +9,12 @@ from facetruth.files import natural_key
 from facetruth.formats import blocks
 from facetruth.formats.source import Source
 from facetruth.formats.table import FORMATS, Format
+from facetruth.formats.text import quote
 
 MAX_FILES = 2_000_000
 _TRIED = 24
 _ENDINGS = {entry.ending for entry in FORMATS.values()}
+_UNKNOWN = f"is in no format that can be recognised; to see why, name one of {', '.join(FORMATS)}"
 _NOT_LABELS = ("readme", "license", "licence", "classes.txt", "labels.txt", "failed.txt")
 
 
@@ -69,6 +71,8 @@ def recognise_file(source: Source) -> Format:
     found = fitting(source)
     if not found and not source.opening:
         raise source.error("is empty")
+    if not found and source.opening not in b"<{[" and (row := (source.body or source.lines)[:1]):
+        raise source.error(f"{quote(row[0][1])} {_UNKNOWN}", row[0][0])
     return _only(source.path, found)
 
 
@@ -93,8 +97,7 @@ def _only(path: Path, found: list[Format]) -> Format:
     if len(found) == 1:
         return found[0]
     if not found:
-        cause = f"is in no format that can be recognised; name one of {', '.join(FORMATS)}"
-        raise InputError(path, f"{cause} to see which line does not fit")
+        raise InputError(path, _UNKNOWN)
     names = tuple(entry.name for entry in found)
     error = AmbiguousFormat(path, f"fits the formats {' and '.join(names)}; say which it is")
     error.names = names

@@ -119,4 +119,5 @@ class Source:
 
 def usable(values: Sequence[float]) -> bool:
     """Whether all are finite and of a size that a picture can have."""
-    return sum(map(abs, values)) < MAX_COORDINATE * len(values)
+    total = sum(map(abs, values))
+    return total < MAX_COORDINATE or (total == total and max(map(abs, values)) < MAX_COORDINATE)

@@ -20,6 +20,7 @@ _MOT_HEADING = re.compile(r"bb_left|consider|visibility|\bconf\b", re.I)
 _POSES = {pose.value: pose for pose in Pose}
 _YES, _NO = ("1", "1.0", "true", "yes", "y", "x"), ("", "0", "0.0", "false", "no", "n")
 _NOTHING = ("", "na", "n/a", "nan", "null", "none", "-")
+_SUMS = ("total", "totals", "sum", "mean", "average")
 _MAX_TITLES = 20
 
 
@@ -87,7 +88,11 @@ def _rows(source: Source) -> Iterator[_Row]:
             line = start + reader.line_num
             if any(cell.strip() for cell in cells[len(names) :]):
                 raise source.error(f"has {len(cells)} values under {len(names)} headings", line)
-            if "".join(cells).strip() and raw[line - 1] != raw[start - 1]:
+            commas = delimiter == "\t" or (delimiter == "," and '"' in raw[line - 1])
+            if commas and (cause := text.doubtful_comma(cells)):
+                raise source.error(cause, line)
+            summed = cells and cells[0].strip().casefold() in _SUMS
+            if "".join(cells).strip() and raw[line - 1] != raw[start - 1] and not summed:
                 yield _Row(source, line, dict(zip(names, cells, strict=False)))
     except csv.Error as error:
         raise source.error(f"is not valid CSV: {error}", start + reader.line_num) from None
@@ -129,7 +134,8 @@ def read(source: Source, into: Reading) -> None:
         if row.line % 5000 == 0:
             into.progress("Reading labels", row.line, len(source.lines))
         name = row.word("image").replace("\\", "/").removeprefix("./")
-        by_name = bool(name) if by_name is None else by_name
+        if by_name is None:
+            by_name = bool(name) or "frame" not in row.cells
         frame = None if by_name else row.number("frame")
         if not name if by_name else frame is None:
             raise source.error(f"names no {'image' if by_name else 'frame'}", row.line)

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,9 +13,10 @@ MAX_LINE = 100_000
 
 _SEPARATORS = " \t\xa0,;|"
 _FIELD = re.compile(r"\s*[,;|\t]\s*|\s+")
-_FIELD_WITH_COMMAS = re.compile(r"\s*[;|\t]\s*|\s+")
+_DELIMITER = re.compile(r"\s*[;|\t]\s*")
 _DECIMAL_COMMA = re.compile(r"[^,.]*|[-+−]?\d+,\d+(?:[eE][-+]?\d+)?")
-_COMMA_IN_NUMBER = re.compile(r"\d,\d")
+_GROUPED = re.compile(r"[-+−]?\d{1,3}(?:([.,\s])\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
+_COMMA_OF_EITHER_KIND = re.compile(r"[-+−]?[1-9],\d{3}")
 
 
 class Row(NamedTuple):
@@ -89,17 +90,35 @@ def fields(line: str, counts: Container[int] | None = None) -> list[str]:
         return cells if len(cells) != 1 else fields(cells[0].replace('"', ""), counts)
     if line[:1] in "[(" and line[-1:] in "])":
         line = line[1:-1].strip()
-    if _COMMA_IN_NUMBER.search(line):
-        cells = _FIELD_WITH_COMMAS.split(line)
-        fitting = len(cells) > 1 and (counts is None or len(cells) in counts)
-        if fitting and (";" in line or all(map(_DECIMAL_COMMA.fullmatch, cells))):
-            return cells
+    cells = _DELIMITER.split(line)
+    if len(cells) == 1:
+        cells = line.split()
+        plausible = all(map(_DECIMAL_COMMA.fullmatch, cells))
+    else:
+        plausible = all(is_number(cell) or not _FIELD.search(cell) for cell in cells)
+    if plausible and len(cells) > 1 and (counts is None or len(cells) in counts):
+        return cells
     return _FIELD.split(line)
 
 
 def to_number(field: str) -> float:
-    """A float, with a decimal point or comma. Raises `ValueError`."""
+    """A float, with a decimal point or comma, and thousands grouped where that is plain to see.
+
+    Raises `ValueError`.
+    """
+    grouped = _GROUPED.fullmatch(field)
+    if grouped and (grouped[1].isspace() or ("," in field and "." in field)):
+        field = field.replace(grouped[1], "")
     return float(field.replace(",", ".").replace("−", "-"))
+
+
+def doubtful_comma(cells: Iterable[str]) -> str | None:
+    """Why a row cannot be read, if its only commas could as well group thousands."""
+    with_comma = [cell for cell in cells if "," in cell and "." not in cell and is_number(cell)]
+    if not with_comma or not all(map(_COMMA_OF_EITHER_KIND.fullmatch, with_comma)):
+        return None
+    cell = with_comma[0]
+    return f"{cell} may be {cell.replace(',', '.')} or {cell.replace(',', '')}; write one of these"
 
 
 def is_number(field: str) -> bool:
@@ -114,7 +133,7 @@ def numbers(path: Path, number: int, line: str, counts: Container[int], what: st
     """The numbers of a line, which may be NaN. `what` says what the line should hold."""
     try:  # clean lines take this way, at a tenth of the cost
         values = list(map(float, line.split("," if "," in line else None)))
-        if len(values) in counts:
+        if len(values) in counts and line.isascii():
             return values
     except ValueError:
         pass
@@ -125,6 +144,8 @@ def numbers(path: Path, number: int, line: str, counts: Container[int], what: st
         if not is_number(cell):
             fault = f"{quote(cell)} is not a number" if cell else "a value is missing"
             raise InputError(path, f"{fault}; expected {what}", number)
+    if ";" not in line and (cause := doubtful_comma(cells)):
+        raise InputError(path, cause, number)
     return list(map(to_number, cells))
 
 
