@@ -6,7 +6,9 @@ FACETRUTH_DATA names the folder that holds `data/`, and FACETRUTH_MODELS the mod
 """
 
 import math
+import shutil
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -15,6 +17,7 @@ import cv2
 import numpy as np
 
 from benchmarks import still_data
+from facetruth import Project
 from facetruth.assist.pinning import follow_pins
 from facetruth.assist.stills import propose_stills
 from facetruth.labels import Face, Kind, Mark, Pose, State
@@ -92,21 +95,21 @@ def bad_labels(engine):
     places = [(index, n) for index, (_, truths) in enumerate(labelled) for n in range(len(truths))]
     bad = {places[n] for n in random.choice(len(places), len(places) // 20, replace=False)}
 
-    def known(index):
-        return [
-            Face(n + 1, ellipse=Mark(disturbed(truth, random) if (index, n) in bad else truth))
-            for n, truth in enumerate(labelled[index][1])
-        ]
-
-    found = proposals(labelled, engine, Kind.ELLIPSE, known=known)
-    doubts = {
-        (i, face.track - 1): face.ellipse.doubt for i, faces in enumerate(found) for face in faces
-    }
-    queue = sorted(doubts, key=doubts.get, reverse=True)
-    images = list(dict.fromkeys(index for index, _ in queue))
-    by_face = len(bad.intersection(queue[: int(0.15 * len(queue))])) / len(bad)
-    by_image = np.mean([index in images[: int(0.15 * len(images))] for index, _ in bad])
-    print(f"{len(bad)} bad; the first 15% of faces hold {by_face:.0%}, of images {by_image:.0%}")
+    with tempfile.TemporaryDirectory() as folder:
+        photos, labels = Path(folder, "photos"), {}
+        photos.mkdir()
+        for index, (path, truths) in enumerate(labelled):
+            shutil.copyfile(path, photos / f"{index:04}.jpg")
+            shapes = (
+                disturbed(one, random) if (index, n) in bad else one for n, one in enumerate(truths)
+            )
+            labels[index] = [Face(n, ellipse=Mark(shape)) for n, shape in enumerate(shapes, 1)]
+        with Project.open(photos) as project:
+            project.import_faces(labels)
+            project.propose("ellipse", engine)
+            queue = [item.index for item in project.review_queue()]
+    share = np.mean([index in queue[: int(0.15 * len(queue))] for index, _ in bad])
+    print(f"the first 15% of a queue of {len(queue)} hold {share:.0%} of {len(bad)} bad labels")
 
 
 def drags(points, truth, move):

@@ -8,6 +8,7 @@ from facetruth.assist.pinning import follow_pins
 from facetruth.errors import FacetruthError
 from facetruth.labels import Ellipse, Face, Mark, Pose, State
 from facetruth.media import write_image, write_video
+from facetruth.project.second_opinion import engine_shapes
 from facetruth.tasks import Cancelled
 from facetruth.vision.ellipses import ellipse_iou
 from tests.support.landmarks import needs_networks
@@ -140,12 +141,14 @@ def test_an_image_with_no_face_gets_no_points_and_fails(stills):
 
 def test_labels_imported_after_proposing_are_checked_too(stills):
     stills.propose("ellipse", "haar")
-    wrong = stills.faces(0)[0].ellipse.shape.moved(16, 0)
+    right = stills.faces(0)[0].ellipse.shape
+    wrong = right.moved(16, 0)
     stills.import_faces({0: [Face(1, ellipse=Mark(wrong))]})
     stills.propose()
     mark = stills.faces(0)[0].ellipse
     assert (mark.shape, mark.state) == (wrong, State.IMPORTED)
     assert mark.doubt > 0.5 and "IoU" in mark.reason
+    assert engine_shapes(stills, stills.frame(0), Kind.ELLIPSE) == [right]
 
 
 def test_a_face_first_drawn_as_an_ellipse_is_followed(project):

@@ -96,9 +96,11 @@ class Fitter:
     def mark(self, image: Image, found: Detection, kind: Kind, scheme: str = IBUG68) -> Mark[Shape]:
         """A shape, doubted for its own sake or for the face's, whichever is worse."""
         shape: Shape = found.box
-        doubt, reason = 0.0, ""
-        if kind is Kind.ELLIPSE:
-            shape, doubt, reason = self._ellipse(image, found)
+        doubt, reason, score = 0.0, "", found.score
+        if kind is Kind.ELLIPSE and isinstance(self.engine, SkinEngine):
+            shape, doubt, reason = _skin_ellipse(image, found)
+        elif kind is Kind.ELLIPSE:
+            shape, doubt, reason, score = self._ellipse(image, found)
         elif kind is Kind.LANDMARKS:
             wanted = named_scheme(scheme)
             shape, doubt, reason = place_landmarks(
@@ -107,21 +109,23 @@ class Fitter:
         unsure = float(np.interp(found.score, (0, TRUSTED, 1), (0.9, 0.499, 0)))
         if unsure > doubt:
             doubt, reason = unsure, "may not be a face" if found.score else "no face is seen here"
-        return machine_mark(shape, doubt, reason * (doubt >= 0.25), found.score, self.engine.name)
+        return machine_mark(shape, doubt, reason * (doubt >= 0.25), score, self.engine.name)
 
     def posed(self, image: Image, found: Detection, face: Face) -> Face:
         yaw = round(yaw_of(image, found), 1)
         return face._replace(yaw=yaw, pose=pose_of(yaw))
 
-    def _ellipse(self, image: Image, found: Detection) -> tuple[Ellipse, float, str]:
-        if isinstance(self.engine, SkinEngine):
-            return _skin_ellipse(image, found)
-        ellipse = place_ellipse(image, found)
-        if is_small(ellipse):
-            return ellipse, 0.45, f"under {SMALL_FACE} px"
-        if self._mesh and found.mesh is None:
-            return ellipse, 0.4, "the face is blurred, hidden or turned away"
-        return ellipse, 0.0, ""
+    def _ellipse(self, image: Image, found: Detection) -> tuple[Ellipse, float, str, float]:
+        """The ellipse, its doubt and reason, and a score that allows for how well it fits."""
+        ellipse, unsteady = place_ellipse(image, found, self._mesh)
+        unmeshed = self._mesh is not None and found.mesh is None
+        doubt, reason = max(
+            (min(2.5 * unsteady, 0.8), "the outline of the head is unclear"),
+            (0.4 * unmeshed, "the face is blurred, hidden or turned away"),
+            (0.45 * is_small(ellipse), f"under {SMALL_FACE} px"),
+        )
+        odds = found.score * math.exp(-1.9 * unmeshed - 15 * unsteady)  # fitted to FDDB's hits
+        return ellipse, doubt, reason, odds / (odds + 1 - found.score)
 
     def _eyed(self, image: Image, found: Detection) -> Detection:
         if found.eyes or self._mesh:

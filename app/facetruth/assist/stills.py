@@ -12,12 +12,13 @@ from facetruth.assist.refit import TRUSTED, Fitter, face_box
 from facetruth.assist.workers import fit_all
 from facetruth.errors import FacetruthError
 from facetruth.labels import Box, Face, Image, Kind, Landmarks
+from facetruth.labels.handles import SMALL_FACE
 from facetruth.labels.overlap import pair_up
 from facetruth.labels.schemes import IBUG68, scheme_of
 from facetruth.labels.schemes import scheme as named_scheme
 from facetruth.media import Media
 from facetruth.vision.closeups import moved_to
-from facetruth.vision.detection import Detection, Engine, distinct, roll
+from facetruth.vision.detection import LIKELY, Detection, Engine, distinct, roll
 from facetruth.vision.landmarks import can_propose
 from facetruth.vision.neural import NeuralEngine
 from facetruth.vision.regression import Frame
@@ -89,8 +90,8 @@ def propose_image(
         others = others[: max(faces - len(labels), 0)]
     numbers = count(max((label.track for label in labels), default=0) + 1)
     for seen in others:
-        if labels and seen.score < TRUSTED:
-            continue
+        if labels and (seen.score < LIKELY or seen.box.width < SMALL_FACE):
+            continue  # most data sets leave such faces out on purpose
         face = Face(next(numbers))
         for wanted in dict.fromkeys([kind] if labels else [Kind.BOX, kind]):
             mark = fitter.mark(image, seen, wanted, scheme)
@@ -111,13 +112,14 @@ def _find(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
         found = distinct(_confirmed(image, engine, rough))
     if not _any_plain(found):
         found = distinct([*found, *engine.detect(image, _LEAST)])
-    if not _any_plain(found) and not isinstance(engine, SkinEngine):
-        # Detectors miss a face that fills the picture, so look again from further off.
-        view = View.about(picture, 1.8, 160)
-        frame = Frame(complex(*view.point((0, 0))), view.scale)
-        rough = (moved_to(one, frame) for one in engine.candidates(view.cut(image)))
-        large = (one for one in rough if one.box.height > 0.4 * min(picture[2:]))
-        found = distinct([*found, *_confirmed(image, engine, large)])
+    # Detectors miss a face that fills the picture, so look again from further off.
+    for margin in () if isinstance(engine, SkinEngine) else (1.8, 3.0):
+        if not _any_plain(found):
+            view = View.about(picture, margin, 160)
+            frame = Frame(complex(*view.point((0, 0))), view.scale)
+            rough = (moved_to(one, frame) for one in engine.candidates(view.cut(image)))
+            large = (one for one in rough if one.box.height > 0.4 * min(picture[2:]))
+            found = distinct([*found, *_confirmed(image, engine, large)])
 
     def prominence(one: Detection) -> tuple[bool, float]:
         x, y = one.box.centre
@@ -157,5 +159,5 @@ def _checked(
 
 def _missed(seen: Detection) -> float:
     """The chance that a face should have had a label. Small and unclear ones often need none."""
-    plain = np.interp(seen.score, (TRUSTED, 0.9, 1), (0.15, 0.35, 0.65))
-    return float(plain * np.interp(seen.box.width, (15, 40), (0.5, 1)))
+    plain = np.interp(seen.score, (LIKELY, 0.9, 1), (0.2, 0.35, 0.65))
+    return float(plain * np.interp(seen.box.width, (SMALL_FACE, 40), (0.5, 1)))

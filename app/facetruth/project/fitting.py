@@ -8,7 +8,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING
 
 from facetruth.assist.propose import Proposal
-from facetruth.assist.refit import Fitter
+from facetruth.assist.refit import Fitter, face_box
 from facetruth.assist.workers import fit_all
 from facetruth.errors import FacetruthError
 from facetruth.labels import (
@@ -76,18 +76,25 @@ def skin_regions(
 ) -> tuple[list[skin.SkinRegion], str]:
     """The skin at a point, in a box or anywhere, with what the person should know about it.
 
-    A search of the whole picture leaves out the faces that a person has given an ellipse.
+    In the whole picture, a face that the project has is searched inside its box, and one that a
+    person has given an ellipse is left alone.
     """
     image = project.media[index]
     if where is None:
-        done = [face.bounds for face in project.faces(index) if _persons(face, Kind.ELLIPSE)]
+        faces = project.faces(index)
+        boxes = [face_box(face) for face in faces if not _persons(face, Kind.ELLIPSE)]
         found = [
-            region
-            for region in skin.whole_image(image, tolerance)
-            if region.doubt < GUESS_DOUBT
-            if not any(same_face(region.ellipse.bounds, box) for box in done)
+            *filter(None, (skin.in_box(image, box, tolerance) for box in boxes)),
+            *(
+                region
+                for region in skin.whole_image(image, tolerance)
+                if region.doubt < GUESS_DOUBT
+                if not any(same_face(region.ellipse.bounds, face.bounds) for face in faces)
+            ),
         ]
-        return found, "" if found else skin.why_none(image)
+        if found or skin.is_grey(image):
+            return found, "" if found else skin.GREY
+        return [], "no face without an ellipse is found; click on one"
     if isinstance(where, Box):
         region, around = skin.in_box(image, where, tolerance), where
     else:

@@ -8,6 +8,7 @@ import numpy as np
 from facetruth.labels import Box, Ellipse, Floats, Image, Point
 from facetruth.vision.closeups import Closeup
 from facetruth.vision.detection import Detection
+from facetruth.vision.mesh import Mesh
 from facetruth.vision.regression import Dots, rows
 from facetruth.vision.shape_model import shape_model
 
@@ -18,11 +19,23 @@ _RINGS = np.concatenate(
     [np.exp(1j * np.pi * np.arange(12) / 6), 0.55 * np.exp(1j * np.pi * np.arange(6) / 3), [0]]
 )
 """Points on and in the unit circle. Carried onto an ellipse, they are fitted like landmarks."""
+_MIRROR = np.abs(_RINGS[:, None] + _RINGS.conj()).argmin(axis=1)
+_CLEAR = 0.997
 _TO_AXES = np.linalg.pinv(rows(_RINGS))
 
 
-def place_ellipse(image: Image, face: Detection) -> Ellipse:
-    return ellipse_through(shape_model("ellipse").fit(Closeup.of(image, face)))
+def place_ellipse(image: Image, face: Detection, mesh: Mesh | None) -> tuple[Ellipse, float]:
+    """The ellipse, and how unsteady it is, from 0 to 1.
+
+    An unclear face is fitted in a mirror too: the mean is better, and the difference is a warning.
+    """
+    model, closeup = shape_model("ellipse"), Closeup.of(image, face)
+    direct = model.fit(closeup)
+    if face.mesh is not None and face.score > _CLEAR:
+        return ellipse_through(direct), 0.0
+    mirrored = model.fit(closeup.mirrored(mesh))[_MIRROR]
+    overlap = ellipse_iou(ellipse_through(direct), ellipse_through(mirrored))
+    return ellipse_through((direct + mirrored) / 2), 1 - overlap
 
 
 def ellipse_dots(ellipse: Ellipse, tilt: float = 0.0) -> Dots:

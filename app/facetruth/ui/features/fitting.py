@@ -4,10 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPainter, QPen
+
 from facetruth.labels import Kind, Mark, Shape, State
 from facetruth.ui.actions import Action, Needs
+from facetruth.ui.canvas import painting
+from facetruth.ui.canvas.viewport import Viewport
 
 if TYPE_CHECKING:
+    from facetruth.project import Frame
     from facetruth.ui.window import Window
 
 _NAMES = {Kind.BOX: "a box", Kind.ELLIPSE: "an ellipse", Kind.LANDMARKS: "landmarks"}
@@ -15,6 +21,8 @@ _NAMES = {Kind.BOX: "a box", Kind.ELLIPSE: "an ellipse", Kind.LANDMARKS: "landma
 
 def install(window: Window) -> None:
     session = window.session
+    read_for: tuple[Frame, Kind] | None = None
+    engine_shapes: list[Shape] = []
 
     def fit(index: int, track: int | None) -> None:
         project, kind = session.project, session.kind
@@ -43,6 +51,26 @@ def install(window: Window) -> None:
     def text() -> str:
         return f"Fit {_NAMES[session.kind]} to {'this' if session.face else 'each'} face"
 
+    def read_engine_shapes() -> None:
+        nonlocal read_for, engine_shapes
+        if session.frame is None or not session.frame.doubt:
+            read_for, engine_shapes = None, []
+        elif read_for != (session.frame, session.kind) and not session.jobs.blocked:
+            from facetruth.project import second_opinion
+
+            read_for = session.frame, session.kind
+            engine_shapes = second_opinion.engine_shapes(session.project, *read_for)
+
+    def paint_engine_shapes(painter: QPainter, view: Viewport) -> None:
+        """A doubted label is shown with what it differs from."""
+        painter.setOpacity(0.7)
+        for shape in engine_shapes:
+            painting.paint_shape(
+                painter, view, shape, QPen(QColor("white"), 1, Qt.PenStyle.DotLine)
+            )
+
+    session.refreshed.connect(read_engine_shapes)
+    window.canvas.overlays.append(paint_engine_shapes)
     window.canvas.drawn.connect(drawn)
     window.commands.add(
         Action(

@@ -91,10 +91,10 @@ class SkinTool(QFrame):
             self._run(lambda project, index: ([], _grey_or_hint(project, index)))
 
     def _clicked(self, point: Point) -> None:
-        face = self._session.face
-        self._ask(
-            face.box.shape if face and face.box and face.box.shape.contains(*point) else point
-        )
+        if (face := self._session.face) and face.bounds.contains(*point):
+            self._in_selected_face()
+        else:
+            self._ask(point)
 
     def _in_selected_face(self) -> None:
         from facetruth.assist.refit import face_box
