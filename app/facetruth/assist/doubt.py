@@ -15,7 +15,7 @@ from facetruth.labels import Box, Floats
 from facetruth.labels.overlap import ious
 
 OVERLAP = "overlaps another track"
-_TOLERATED = 0.27
+_TOLERATED = 0.29
 """The error from which a box is a guess."""
 
 
@@ -24,14 +24,16 @@ def suspicions(evidence: Evidence, estimate: Estimate) -> dict[str, Floats]:
     best = evidence.best
     return {
         "no face seen": np.hypot(0.15 * (1 - best["score"]), 0.17 * np.sqrt(evidence.risk)),
-        "the head is turned": 0.4 * np.abs(best["turn"]),
+        "the head is turned": 0.7 * np.abs(best["turn"]),
         "detector and tracker disagree": np.hypot(
-            1.5 * estimate.disagreement, 0.25 * (1 - ious(estimate.boxes, best["box"]))
+            1.2 * estimate.disagreement, 0.15 * (1 - ious(estimate.boxes, best["box"]))
         ),
         "forward and backward disagree": np.hypot(0.2 * evidence.gap, 0.5 * (1 - evidence.trust)),
         "the look has changed": np.hypot(
-            0.1 * estimate.novelty, 0.25 * np.maximum(1 - best["match"], 0)
+            0.13 * estimate.novelty, 0.3 * np.maximum(1 - best["match"], 0)
         ),
+        "the size has changed": np.minimum(0.35 * estimate.zoom, 0.17),
+        "far from any correction": 0.08 * np.sqrt(1 - np.exp(-estimate.age / 50)),
         "a sudden jump": 0.4 * estimate.speed,
         "another face crosses": 0.4 * best["covered"],
         "found again; is it the same person?": 0.4 * best["stranger"],

@@ -7,6 +7,7 @@ from facetruth.vision.appearance import Singles, portrait
 
 SAME, SAME_AFTER_CUT = 0.64, 0.72
 """The likenesses from which a face passes for the followed one."""
+UNLIKE = 0.55
 _SURELY_SAME, _NOTHING_NEW = 0.76, 0.88
 _KEPT, _VOUCHED = 24, 3
 
@@ -24,10 +25,15 @@ class Identity:
         return bool(self._own or self._lent)
 
     def likeness(self, frame: Frame, face: Sighting) -> float:
-        """How much a face is like the followed one; 0 if it is more like another."""
+        """How much a face is like the followed one; 0 if it is more like another's."""
         picture = portrait(frame.image, face.box, face.tilt)
         own = _best(picture, self._own + self._lent)
         return own if own > _best(picture, self._others) else 0.0
+
+    def is_other(self, frame: Frame, face: Sighting) -> bool:
+        """Whether a face is clearly one of those seen beside the followed one."""
+        picture = portrait(frame.image, face.box, face.tilt)
+        return _best(picture, self._others) > max(SAME, _best(picture, self._own) + 0.1)
 
     def learn(self, frame: Frame, face: Sighting) -> None:
         picture = portrait(frame.image, face.box, face.tilt)
@@ -39,6 +45,7 @@ class Identity:
         self._others = [*self._others[1 - _KEPT :], portrait(frame.image, face.box, face.tilt)]
 
     def adopt(self, older: "Identity") -> None:
+        self._others = self._others or older._others
         self._own += older._own[: _KEPT - len(self._own)]
 
 

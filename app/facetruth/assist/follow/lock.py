@@ -185,19 +185,18 @@ class Lock:
         faces = self._sightings.around(frame, self._offset.face_in(expected))
         starts = [self._offset.box_for(other.box, expected) for other in faces]
         starts = [start for start in starts if 0.6 < size(start) / size(expected) < 1.7]
-        starts += [
-            expected.moved(x * expected.width, y * expected.height)
-            for x in (-1, 1)
-            for y in (-1, 1)
-        ]
-        best, first = 1.25 * merit(match, face), match.box
+        if match.strength < self._usual / 2:
+            width, height = expected.width, expected.height
+            starts += [expected.moved(x, y) for x in (-width, width) for y in (-height, height)]
+        best, first = 1.25 * merit(match, face), match
         for start in starts:
             found = self._filter.find(frame.image, start)
             if apart(found.box, start) > 0.25:
                 found = self._filter.find(frame.image, found.box)
             fitting = next((other for other in faces if self._fits(other, found.box)), None)
-            believable = found.strength > (_BLIND if fitting else _WEAK) * self._usual
-            if believable and merit(found, fitting) > best and found.box.iou(first) < 0.7:
+            least = _BLIND * self._usual if fitting else max(0.4 * self._usual, 2 * first.strength)
+            elsewhere = found.box.iou(first.box) < 0.7
+            if elsewhere and found.strength > least and merit(found, fitting) > best:
                 best, match, face = merit(found, fitting), found, fitting
         return match, face
 

@@ -24,7 +24,7 @@ _STEP, _STEP_PER_SPEED, _STEP_IN_TROUBLE = 0.015, 0.15, 0.05
 _FACE = 0.2, 0.2, 0.35
 """A face's error lasts for many frames, so one sighting counts for less than it seems to."""
 _GUIDE = 1.0
-_STICKY = 0.05
+_STICKY = 0.04
 """People leave a box's size alone until it is clearly off: up to this much is not followed."""
 _STYLE, _TURN, _ZOOM = 0.3, 0.6, 0.3
 _SLIP, _BRIEF, _LONG, _POSE = 0.04, 0.04, 0.04, 0.05
@@ -40,6 +40,10 @@ class Estimate(NamedTuple):
     novelty: Floats
     """How unlike any corrected frame the head looks."""
     speed: Floats
+    zoom: Floats
+    """How far the size is from that of any correction."""
+    age: Floats
+    """Frames to the nearest correction."""
 
 
 def estimate(evidence: Evidence, at: NDArray[np.intp], drawn: Floats) -> Estimate:
@@ -75,7 +79,9 @@ def estimate(evidence: Evidence, at: NDArray[np.intp], drawn: Floats) -> Estimat
         covariance += habits @ habits[at].T + passing * np.outer(unit, unit[at])
         among = covariance[at] + np.diag((_SLIP * unit[at]) ** 2)
         states[:, axis] = path + covariance @ np.linalg.solve(among, errors)
-    return Estimate(to_boxes(states), np.sqrt(disagreement), unlike.min(axis=1), speed)
+    zoom = np.abs(states[:, _SIZE, None] - wanted[:, _SIZE]).min(axis=1)
+    nearest = unlike.min(axis=1), speed, zoom, apart.min(axis=1)
+    return Estimate(to_boxes(states), np.sqrt(disagreement), *nearest)
 
 
 def _path(
@@ -92,7 +98,7 @@ def _path(
     that the person may have, and how far the faces lie off it.
     """
     best, guide = evidence.best, evidence.guide[:, axis]
-    heights = np.maximum(best["face"][:, 3], 1e-3).astype(np.float64)  # steadier than the width
+    heights = best["face"][:, 2:].max(axis=1, initial=1e-3).astype(np.float64)  # a turn narrows it
     faces = np.log(heights) if axis == _SIZE else to_states(best["face"])[:, axis]
     reach = unit if axis == _SIZE else heights
     if axis == _X:  # a box that holds more than the face stays on the head as that turns

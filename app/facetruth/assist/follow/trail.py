@@ -7,7 +7,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from facetruth.assist.follow.identity import SAME, SAME_AFTER_CUT, Identity, strangeness
+from facetruth.assist.follow.identity import SAME, SAME_AFTER_CUT, UNLIKE, Identity, strangeness
 from facetruth.assist.follow.lock import Hold, Lock, Offset, apart, size
 from facetruth.assist.follow.sightings import Frame, Sighting, Sightings
 from facetruth.labels import Box, Image
@@ -45,6 +45,8 @@ _SEARCH_FRAMES = 1500
 _BRIDGE = 60
 """The longest gap that is filled with guesses when the face turns up where it vanished."""
 _JOIN_AFTER = 60
+_PROBATION = 20
+_OTHERS_EVERY = 100
 
 
 class Trail:
@@ -64,9 +66,11 @@ class Trail:
         self._last = box
         self._signature: cuts.Signature | None = cuts.signature(frame.image)
         self._identity: Identity = Identity(trail._identity for trail in kin)
-        self._blind = self._unseen = self._gone = 0
+        self._blind = self._unseen = self._odd = self._gone = 0
         self._cut = False
         self._risk = self._stranger = 0.0
+        if face := self._lock.hold.face:
+            self._identity.learn(frame, face)
         self._record(frame, self._lock.hold, None)
 
     @property
@@ -124,9 +128,20 @@ class Trail:
         if self._lock is None:
             return False
         hold = self._lock.advance(frame)
-        self._unseen = 0 if hold.seen else self._unseen + 1
-        due = 0 < self._unseen < 8 or (self._unseen and frame.number % 3 == 0)
-        if due and self._retake(frame, self._strays(frame, self._lock), SAME):
+        if hold.face and hold.seen:
+            due = self._unseen or self._odd or self._count % 5 == 0
+            if due and not self._recognise(frame, hold.face):
+                self._let_go()
+                return False
+            self._unseen = 0
+        else:
+            self._unseen += 1
+        unsure = self._unseen + self._odd
+        if (
+            unsure
+            and (unsure < 8 or frame.number % 3 == 0)
+            and self._retake(frame, self._strays(frame, self._lock), SAME)
+        ):
             return True
         self._blind = self._blind + 1 if hold.blind else 0
         height, width = frame.image.shape[:2]
@@ -139,14 +154,14 @@ class Trail:
         return True
 
     def _strays(self, frame: Frame, lock: Lock) -> list[Sighting]:
-        """The faces beside a lock that sees none: it may have slipped off one of them."""
+        """The faces beside a lock that is unsure of its own: it may have slipped off one of them."""
         box = lock.hold.box
         place = (self._home or Offset()).face_in(box)
         return [
             face
             for face in self._sightings.around(frame, place)
             if face.box.overlap(box) < 0.4 * face.box.area
-            and 0.6 < face.box.height / place.height < 1.7
+            and 0.5 < face.box.height / place.height < 2
             and not lock.is_rival(face)
         ]
 
@@ -177,11 +192,13 @@ class Trail:
             return False
         likeness, face = max(found)
         box = (self._home or Offset()).box_for(face.box, self._last)
+        if self._lock:  # it had slipped off the head, and nobody knows since when
+            self.rows["risk"][max(self._count - self._unseen - self._odd + 1, 1) :] = _MOST_RISK
         self._lock = Lock(self._sightings, frame, box, self._home)
         self._risk, self._stranger = 0.0, strangeness(likeness)
         if not self._cut:
             self._bridge(box)
-        self._blind = self._unseen = self._gone = 0
+        self._blind = self._unseen = self._odd = self._gone = 0
         self._cut = False
         self._record(frame, self._lock.hold, None)
         return True
@@ -206,24 +223,33 @@ class Trail:
             row["linked"], row["step"] = True, (x - x0, y - y0, math.log(size(box) / size(before)))
         if face:
             row["face"], row["turn"], row["meshed"] = face.box, face.turn, face.meshed
-            if hold.seen and hold.covered == 0 and (self._count % 5 == 0 or not self._identity):
-                self._portray(frame, face)
+            self._meet_others(frame, face)
         row["held"], row["box"], row["match"], row["score"] = True, box, hold.match, score
         row["covered"], row["hazard"], row["risk"] = hold.covered, hazard, self._risk
-        row["stranger"], row["look"] = self._stranger, look(frame.image, box) * 127
+        row["stranger"] = max(self._stranger, 0.4 if self._odd else 0)
+        row["look"] = look(frame.image, box) * 127
         self._last = box
         self._add(rows)
 
-    def _portray(self, frame: Frame, face: Sighting) -> None:
-        """Learn the face's looks, once sure whose it is, and now and then its neighbours'."""
-        if self._stranger:
-            self._stranger = min(self._stranger, strangeness(self._identity.likeness(frame, face)))
-        if not self._stranger:
+    def _recognise(self, frame: Frame, face: Sighting) -> bool:
+        """Check whose face the lock is on, and learn its looks. False if it is someone else's.
+
+        A face unlike all that were seen may be a new pose or a passer-by, so it is on probation.
+        """
+        likeness = self._identity.likeness(frame, face) if self._identity else 1.0
+        if likeness == 0 and self._identity.is_other(frame, face):
+            return False
+        self._odd = self._odd + 1 if likeness < UNLIKE and self._odd < _PROBATION else 0
+        self._stranger = min(self._stranger, strangeness(likeness))
+        if not self._stranger and not self._odd:
             self._identity.learn(frame, face)
-        if self._count % 30 == 10:
-            for other in self._sightings.around(frame, face.box):
-                if not other.box.overlap(face.box):
-                    self._identity.learn_other(frame, other)
+        return True
+
+    def _meet_others(self, frame: Frame, face: Sighting) -> None:
+        if self._count % _OTHERS_EVERY == _OTHERS_EVERY // 3 and not self._stranger:
+            others = [o for o in self._sightings.anywhere(frame) if not o.box.overlap(face.box)]
+            for other in sorted(others, key=lambda other: apart(other.box, face.box))[:6]:
+                self._identity.learn_other(frame, other)
 
     def _add(self, rows: Rows) -> None:
         count = self._count + len(rows)
