@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import Qt
@@ -178,3 +180,17 @@ def test_the_contact_sheet_accepts_what_is_in_view(at_work):
         1,
         True,
     )
+
+
+def test_keys_pressed_ahead_of_the_picture_act_on_the_frame_asked_for(at_work, monkeypatch):
+    decoded, media = threading.Event(), at_work.project.media
+    read = media._read
+    at_work.press("Tab")
+    monkeypatch.setattr(media, "_read", lambda index: decoded.wait() and read(index))
+    for key in (Qt.Key.Key_End, Qt.Key.Key_Return, Qt.Key.Key_Delete, Qt.Key.Key_A):
+        QTest.keyClick(at_work.canvas, key)
+    assert (at_work.session.index, at_work.project.undoable) == (0, None)
+    decoded.set()
+    at_work.wait_for(lambda: at_work.session.index == 98)
+    assert places(at_work.project, 99) == {2: RIGHT}
+    assert not at_work.project.anchors(2), "a frame that nobody saw must not be accepted"

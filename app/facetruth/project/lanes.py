@@ -1,14 +1,17 @@
 """Laying tracks out as the lanes of a timeline."""
 
 import heapq
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from facetruth.project.links import Piece
 from facetruth.project.summary import Summary
 
 MOST_LANES = 16
+NO_FACE, NOT_VISIBLE = -2, -1
 _OWN_LANES = 6
 
 
@@ -20,14 +23,14 @@ class Lanes:
     last: NDArray[np.int64]
     lane: NDArray[np.int64]
     states: NDArray[np.int8]
-    """Lanes × frames: an index into `rows.STATES`, or -1 where there is no face."""
+    """Lanes × frames: an index into `rows.STATES`, or else NOT_VISIBLE or NO_FACE."""
 
     def track_at(self, lane: int, index: int) -> int | None:
         there = self.tracks[(self.lane == lane) & (self.first <= index) & (index <= self.last)]
         return int(there[0]) if len(there) else None
 
 
-def lay_out(summary: Summary, is_sequence: bool) -> Lanes:
+def lay_out(summary: Summary, is_sequence: bool, hidden: Iterable[Piece]) -> Lanes:
     """A lane per track while there are few; then tracks that never meet share one."""
     faces, frames = summary.faces, len(summary.failed)
     tracks, which = np.unique(faces["track"], return_inverse=True)
@@ -42,7 +45,9 @@ def lay_out(summary: Summary, is_sequence: bool) -> Lanes:
             free = busy and (busy[0][0] < first[n] or len(busy) == MOST_LANES)
             lane[n] = heapq.heappop(busy)[1] if free else len(busy)
             heapq.heappush(busy, (int(last[n]), int(lane[n])))
-    states = np.full((int(lane.max(initial=0)) + 1, frames), -1, dtype=np.int8)
+    states = np.full((int(lane.max(initial=0)) + 1, frames), NO_FACE, dtype=np.int8)
+    for piece in hidden:
+        states[lane[tracks == piece.track], piece.start : piece.stop] = NOT_VISIBLE
     np.maximum.at(
         states.reshape(-1), lane[which] * frames + indexes, faces["state"].astype(np.int8)
     )

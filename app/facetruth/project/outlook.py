@@ -26,4 +26,5 @@ def survey(project: Project, progress: Progress) -> Outlook:
     places = np.full(len(project), -1, dtype=np.int32)
     for place, stretch in enumerate(queue):
         places[stretch.start : stretch.stop] = place
-    return Outlook(summary, queue, places, lay_out(summary, project.media.is_sequence))
+    lanes = lay_out(summary, project.media.is_sequence, project.rules.links.hidden())
+    return Outlook(summary, queue, places, lanes)

@@ -1,9 +1,11 @@
 """One table of actions, which feeds the menus, the keys and the help."""
 
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
@@ -18,7 +20,7 @@ class Needs(IntEnum):
     PICTURE = 2
     """The picture is on show, and not a page in its place."""
     FRAME = 3
-    """And it is the frame last asked for, with no drag going on, so it may be edited."""
+    """And no drag is going on. Such an action runs only on the frame last asked for."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Action:
     """Text that changes, in place of `text`."""
     repeats: bool = False
     """Whether holding the key down runs it again."""
+    waits: bool = True
+    """Whether, if chosen while a frame is on its way, it runs once that frame is shown."""
 
     @property
     def typed(self) -> bool:
@@ -51,6 +55,8 @@ class Actions:
         self._menus = {name.replace("&", ""): window.menuBar().addMenu(name) for name in MENUS}
         self.table: dict[Action, QAction] = {}
         self._shown: dict[Action, tuple[bool, bool, str]] = {}
+        self._loading = False
+        self._waiting: deque[Action] = deque()
 
     def add(self, *actions: Action) -> None:
         for action in actions:
@@ -65,8 +71,19 @@ class Actions:
 
     def _run(self, action: Action) -> None:
         self._shown.pop(action, None)  # Qt has flipped its tick
-        action.run()
+        if not self._waiting and not (self._loading and action.needs is Needs.FRAME):
+            action.run()
+        elif action.waits:
+            self._waiting.append(action)
         self._after()
+
+    def _run_waiting(self) -> None:
+        """Keys pressed ahead of the picture act in their order, on the frame that was asked for."""
+        while self._waiting and not self._loading:
+            action = self._waiting.popleft()
+            if self.table[action].isEnabled():
+                action.run()
+                self._after()
 
     def __getitem__(self, text: str) -> QAction:
         return next(item for action, item in self.table.items() if action.text == text)
@@ -92,10 +109,14 @@ class Actions:
         for menu in self._menus.values():
             menu.menuAction().setVisible(not menu.isEmpty())
 
-    def refresh(self, level: Needs, typing: bool) -> None:
+    def refresh(self, level: Needs, typing: bool, loading: bool) -> None:
+        self._loading = loading
+        if self._waiting and not loading:
+            QTimer.singleShot(0, self._window, self._run_waiting)
         for action, item in self.table.items():
             possible = action.needs <= level and not (typing and action.typed)
-            enabled = possible and bool(action.enabled() if action.enabled else True)
+            unknown = loading and action.needs is Needs.FRAME
+            enabled = possible and bool(unknown or not action.enabled or action.enabled())
             readable = min(action.needs, Needs.PROJECT) <= level
             checked = bool(readable and action.checked and action.checked())
             text = action.label() if action.label and readable else action.text

@@ -215,7 +215,9 @@ class Timeline(QWidget):
         failed = summary.failed * (1 + (summary.reason != UNPROCESSED))
         self._strip(painter, colours[self._columns(failed, np.maximum)], _RULER, _FAILED - 1)
         self._caption(painter, "failed", _RULER + _FAILED / 2 - 1)
-        colours = np.array([*(STATE_COLOURS[state].rgba() for state in STATES), 0], dtype=np.uint32)
+        # Negative states count from the end: no face, and not visible.
+        shades = [*(STATE_COLOURS[state].rgba() for state in STATES), 0, waiting.rgba()]
+        colours = np.array(shades, dtype=np.uint32)
         height, is_sequence = self._lane_height(outlook), session.project.media.is_sequence
         for lane, states in enumerate(self._columns(lanes.states, np.maximum)):
             top, tracks = _RULER + _FAILED + 2 + lane * height, lanes.tracks[lanes.lane == lane]

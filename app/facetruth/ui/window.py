@@ -173,11 +173,11 @@ class Window(QMainWindow):
         session, level = self.session, Needs.NOTHING
         if session.frame and not session.jobs.blocked:
             level = Needs.PICTURE if self.pages.currentWidget() is self.canvas else Needs.PROJECT
-            if level is Needs.PICTURE and session.settled and not session.held:
+            if level is Needs.PICTURE and not session.held:
                 level = Needs.FRAME
         focus = self.focusWidget()
         typing = isinstance(focus, _TEXT_FIELDS) and not focus.isReadOnly()
-        self.commands.refresh(level, typing)
+        self.commands.refresh(level, typing, level is Needs.FRAME and not session.settled)
 
     def _opened(self) -> None:
         project = self.session.project

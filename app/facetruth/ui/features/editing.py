@@ -162,7 +162,13 @@ def install(window: Window) -> None:
             ),
         ),
         Action(
-            "Edit", 100, "Accept and go on", editing.accept_and_go_on, ("Return", "Enter"), frame
+            "Edit",
+            100,
+            "Accept and go on",
+            editing.accept_and_go_on,
+            ("Return", "Enter"),
+            frame,
+            waits=False,  # nobody has seen that frame yet
         ),
         Action(
             "Edit",

@@ -31,7 +31,7 @@ class Faces:
     def cycle(self, step: int) -> None:
         session = self._session
         assert session.frame
-        tracks = sorted([*(face.track for face in session.frame.faces), *session.frame.hidden])
+        tracks = [*(face.track for face in session.frame.faces), *session.frame.hidden]
         place = tracks.index(self.track) + step if session.track in tracks else min(step, 0)
         session.select(tracks[place % len(tracks)])
         self._window.canvas.centre_on_face()
