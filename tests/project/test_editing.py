@@ -84,6 +84,12 @@ def test_a_join_never_hides_a_persons_box(project):
         project.join(2, 1, 10)
 
 
+def test_joining_two_faces_fails_the_frames_that_have_both(project):
+    project.join(2, 1, 90)
+    assert project.failed() == list(range(90, 100))
+    assert project.frame(90).reason == "the track is on two faces"
+
+
 def test_proposing_again_keeps_all_that_a_person_did(clip):
     alarm = Box(60, 0, 20, 20)
     with Project.open(clip) as project:

@@ -94,9 +94,16 @@ def _winners(rows: Sequence[Row], links: Links) -> dict[int, dict[int, list[Row]
     return tracks
 
 
+def _rivals(first: Row, second: Row) -> bool:
+    """Whether a join has put trusted shapes of two different faces on one track."""
+    return second.state != GUESSED and not _same_face(first.shape().bounds, second.shape().bounds)
+
+
 def _mark(standing: list[Row], suggesting: bool) -> Mark[Shape]:
     best, last = standing[0], standing[-1]
-    if best.layer != _SAID and suggesting and best.state != GUESSED:
+    if best.layer == _PROPOSED and best is not last and _rivals(best, standing[1]):
+        best = best._replace(state=GUESSED, doubt=0.9, reason="the track is on two faces")
+    elif best.layer != _SAID and suggesting and best.state != GUESSED:
         reason = best.reason or "suggested by the machine"
         best = best._replace(state=GUESSED, reason=reason)
     elif best.state == IMPORTED and last.layer == _PROPOSED and last.doubt > best.doubt:
