@@ -104,12 +104,20 @@ def speed(names: tuple[str, ...], frames: int) -> None:
     """Frames a second, decoding included, and the ratios to Haar and to CSRT."""
     ours = list(engines())
     print("| Sequence | Haar on each frame | CSRT |", " | ".join(e.name for e in ours), "|")
+    lengths, table = [], []
     for name in names or SEQUENCES:
         clip, truth = sequence(name)
-        haar, csrt = haar_fps(clip, frames), csrt_fps(clip, 2 * frames, truth[0])
-        rates = [our_fps(clip, engine) for engine in ours]
-        cells = [f"{rate:.0f} ({rate / haar:.1f}×, {rate / csrt:.1f}×)" for rate in rates]
-        print(f"| {name} | {haar:.1f} | {csrt:.0f} |", " | ".join(cells), "|", flush=True)
+        with open_media(clip) as media:
+            lengths.append(len(media))
+        baselines = haar_fps(clip, frames), csrt_fps(clip, 2 * frames, truth[0])
+        table.append([*baselines, *(our_fps(clip, engine) for engine in ours)])
+        _print_rates(name, *table[-1])
+    _print_rates("All", *1 / np.average(1 / np.array(table), axis=0, weights=lengths))
+
+
+def _print_rates(name: str, haar: float, csrt: float, *rates: float) -> None:
+    cells = [f"{rate:.0f} ({rate / haar:.1f}×, {rate / csrt:.1f}×)" for rate in rates]
+    print(f"| {name} | {haar:.1f} | {csrt:.0f} |", " | ".join(cells), "|", flush=True)
 
 
 @main.command()
