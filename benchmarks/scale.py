@@ -1,6 +1,6 @@
 """Edits and stalls on large projects, through the library and a real window.
 
-    python benchmarks/scale.py WORK [hour] [crowd] [stills] [4k]
+    python benchmarks/scale.py WORK [hour] [crowd] [stills] [1080p] [4k]
 
 The media is made in the folder WORK. Needs Linux, a display and the ffmpeg program.
 """
@@ -30,6 +30,7 @@ CASES = {
     "hour": (90_000, 640, 12),
     "crowd": (20_000, 640, 50),
     "stills": (100_000, 640, 2),
+    "1080p": (15_000, 1920, 0),
     "4k": (1_000, 3840, 0),
 }
 

@@ -19,6 +19,9 @@ from facetruth.media.packets import PacketIndex, open_stream
 from facetruth.media.source import CACHE_BYTES, Media
 
 
+_MOST_KEPT = 300
+
+
 class Video(Media):
     """Keeps the frames that it passes on the way, so that stepping back is as quick as forward."""
 
@@ -104,7 +107,7 @@ class Video(Media):
             if frame is not None:
                 self._cache[number] = frame
                 room = max(2, self._cache_bytes // sum(p.buffer_size for p in frame.planes))
-                if len(self._cache) > min(room, 600):
+                if len(self._cache) > min(room, _MOST_KEPT):
                     ends = min(self._cache), max(self._cache)
                     del self._cache[max(ends, key=lambda kept: abs(kept - wanted))]
             if number >= wanted:

@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import gc
 import signal
 import sys
 from collections.abc import Callable
@@ -36,6 +37,9 @@ def run(start: Callable[[Window], object] | None = None) -> int:
     app.setDesktopFileName("facetruth")
     app.setWindowIcon(QIcon(str(resource("icon.svg"))))
     window = Window()
+    # A full garbage collection stops every thread for 60 ms or more, so it waits for a closing.
+    gc.set_threshold(2000, 10, 2**30)
+    window.session.closed.connect(lambda: gc.collect())
     sys.excepthook = lambda kind, error, trace: window.report(error)
     for ending in (signal.SIGINT, signal.SIGTERM):
         signal.signal(ending, lambda *_: QTimer.singleShot(0, window, window.close))
