@@ -19,5 +19,7 @@ with tempfile.TemporaryDirectory() as folder:
     write_video(clip, (frames[index][::2, ::2] for index in range(60)))
     for number in range(rounds):
         proposing = number % 2 == 1
-        first = kill_while_editing(clip, first, rng.uniform(0, 1.0 if proposing else 0.1), proposing)
+        first = kill_while_editing(
+            clip, first, rng.uniform(0, 1.0 if proposing else 0.1), proposing
+        )
 print(f"{rounds} kills among {first - 10 * rounds:,} edits: none lost, and no partial file")

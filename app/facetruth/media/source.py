@@ -10,7 +10,7 @@ from typing import Self
 
 from facetruth.labels import Image
 
-CACHE_BYTES = 160 << 20
+CACHE_BYTES = 88 << 20
 MAX_PIXELS = 150_000_000
 
 

@@ -18,7 +18,6 @@ from facetruth.media.decoder import Decoder
 from facetruth.media.packets import PacketIndex, open_stream
 from facetruth.media.source import CACHE_BYTES, Media
 
-
 _MOST_KEPT = 300
 
 
@@ -93,6 +92,8 @@ class Video(Media):
             self._run_to(wanted)
         if wanted not in self._cache:
             for start in starts or decoder.starts(wanted):
+                if start == 0:  # a new decoder; one frame of the old would pin all its memory
+                    self._cache.clear()
                 self._run = decoder.frames(start)
                 self._run_to(wanted)
                 if wanted in self._cache:

@@ -1,5 +1,6 @@
 """Starting the window."""
 
+import ctypes
 import gc
 import signal
 import sys
@@ -16,6 +17,7 @@ from facetruth.ui.window import Window
 
 _SWITCH_SECONDS = 0.0005
 _PRELOAD_AFTER_MS = 300
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def x11_plugin() -> str:
@@ -28,10 +30,18 @@ def _preload(progress: Progress) -> None:
         import_module(f"facetruth.{module}")
 
 
+def _return_freed_frames() -> None:
+    """Otherwise glibc keeps freed frames, per thread, and 1080p takes 500 MiB more."""
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
+        libc.mallopt(_M_MMAP_THRESHOLD, 2 << 20)
+        libc.mallopt(_M_TRIM_THRESHOLD, 16 << 20)
+
+
 def run(start: Callable[[Window], object] | None = None) -> int:
     """Show the window, call `start` with it, and give the exit status when it is closed."""
     # Python hands over between threads every 5 ms by default, and a paint takes many handovers.
     sys.setswitchinterval(_SWITCH_SECONDS)
+    _return_freed_frames()
     app = QApplication(["facetruth"])
     app.setStyle("Fusion")
     app.setDesktopFileName("facetruth")

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
@@ -82,9 +83,9 @@ class Jobs(QObject):
         def finish(result: Any, error: Exception | None) -> None:
             self.running.remove(job)
             self.changed.emit()
-            if error and not isinstance(error, Cancelled):
+            if error:
                 (failed or self.failed.emit)(error)
-            elif done and not error and not job.cancelled:
+            elif done and not job.cancelled:
                 done(result)
             if ended:
                 ended()
@@ -94,13 +95,14 @@ class Jobs(QObject):
                 give_way()
             for other in earlier:
                 other.thread.join()
-            result, fault = None, None
             try:
                 job.progress("", 0, 0)
-                result = work(job.progress)
+                self.post(partial(finish, work(job.progress), None))
+            except Cancelled:  # not kept, since its traceback holds on to decoded frames
+                job.cancel()
+                self.post(partial(finish, None, None))
             except Exception as error:
-                fault = error
-            self.post(lambda: finish(result, fault))
+                self.post(partial(finish, None, error))
 
         job.thread = threading.Thread(target=run, name=f"job {title or key}", daemon=True)
         self.running.append(job)

@@ -13,7 +13,7 @@ from facetruth.labels import Image
 from facetruth.media import Media
 from facetruth.ui.images import to_qimage
 
-_READY_PIXELS = 18_000_000
+_READY_PIXELS = 15_000_000
 _MOST_AHEAD = 8
 _REDUCE_FROM = 2400
 NEUTRAL = (0.0, 1.0)

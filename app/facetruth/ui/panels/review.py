@@ -65,7 +65,12 @@ class ReviewPanel(QWidget):
         words = [mark.state.value if own else f"no {self._session.kind}"]
         if own and (mark.state is State.GUESSED or mark.doubt >= _WORTH_SAYING):
             words.append(mark.reason)
-        title = [f"Face {face.track}", face.pose or "", "ignored" * face.ignored]
+        yaw = (
+            ""
+            if face.yaw is None
+            else f"{abs(face.yaw):.0f}° {'right' if face.yaw > 0 else 'left'}"
+        )
+        title = [f"Face {face.track}", face.pose or "", yaw, "ignored" * face.ignored]
         return RowLook(
             " · ".join(filter(None, title)),
             ": ".join(filter(None, words)),
