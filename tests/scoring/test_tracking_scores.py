@@ -94,6 +94,16 @@ def test_failures_among_several_faces():
     ]
 
 
+@given(boxes, boxes)
+def test_a_lone_face_is_never_taken_for_another(true, found):
+    shifts = np.linspace(0, 1, 20).tolist()
+    titles = failures(
+        clip([true] * 20),
+        clip([true.moved(true.width * 0.4 + found.x * s / 99, s) for s in shifts]),
+    )
+    assert titles and not any(title == "On another face" for title, *_ in titles)
+
+
 def test_flicker_does_not_break_a_stretch():
     result = [FACE.moved(20, 0), FACE.scaled(0.6), FACE.moved(20, 0), FACE] * 5
     assert failures(clip([FACE] * 20), clip(result)) == [("Drifted right", 0, 18)]

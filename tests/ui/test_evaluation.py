@@ -157,7 +157,8 @@ def test_the_worst_landmarks_come_first_with_error_lines(person, tmp_path):
     pictures = stills(tmp_path / "pics", "abc")
     panel = review(person, pictures, pictures, tmp_path / "found")
     assert [failure.shown for failure in panel.reviewer.failures] == [1, 2, 0]
-    person.click_row(panel.failures.rows, 0)
+    assert panel.chart.plot.getAxis("bottom").autoSIPrefixScale == 1
+    person.press("T")
     person.wait()
     assert person.session.index == 1 and len(panel.reviewer.evaluation.drawing(1).lines) == 68
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetruth.labels.overlap import areas, ious
+from facetruth.labels.overlap import ious
 from facetruth.scoring.matching import NONE, Boxes, Flags, Ints, Overlaps
 from facetruth.scoring.tracking import TrackingScore
 
@@ -93,8 +93,8 @@ def _kinds(truth: Boxes, result: Boxes, score: TrackingScore) -> Ints:
     nested = np.maximum(score.precision, score.recall)[found] > 0.9
     kinds[found] = np.where((resized > moved) | nested, _WRONG_SIZE, _DRIFTED)
     overlaps = Overlaps(truth, result)
-    best = np.zeros(result.size)
-    np.maximum.at(best, overlaps.columns, overlaps.iou)
+    best, others = np.zeros(result.size), score.partner[overlaps.rows] != overlaps.columns
+    np.maximum.at(best, overlaps.columns[others], overlaps.iou[others])
     elsewhere = best[score.partner[found]] > np.maximum(score.iou[found], _ON_A_FACE)
     kinds[np.flatnonzero(found)[elsewhere]] = _OTHER_FACE
     return kinds
@@ -131,8 +131,7 @@ def _stretch(truth: Boxes, result: Boxes, score: TrackingScore, rows: Ints, kind
         true, boxes = truth.boxes[rows], result.boxes[score.partner[rows]]
         shown = rows[np.argsort(score.iou[rows], kind="stable")[len(rows) // 4]]
         if number == _WRONG_SIZE:
-            ratio = float(np.median(np.sqrt(areas(boxes) / np.maximum(areas(true), 1e-9))))
-            detail = f"({'too large' if ratio > 1 else 'too small'}, ×{ratio:.1f})"
+            detail = _misfit(*np.median(boxes[:, 2:] / np.maximum(true[:, 2:], 1e-9), axis=0))
         elif number == _DRIFTED:
             offsets = boxes[:, :2] + boxes[:, 2:] / 2 - true[:, :2] - true[:, 2:] / 2
             ways = offsets / np.maximum(np.hypot(*offsets.T), 1e-9)[:, None]
@@ -141,6 +140,12 @@ def _stretch(truth: Boxes, result: Boxes, score: TrackingScore, rows: Ints, kind
             shown, detail = rows[typical[len(typical) // 2]], _direction(*mean)
     frame, track = int(truth.frames[shown]), int(truth.tracks[shown])
     return Failure(_KINDS[number], first, last, frame, track, detail)
+
+
+def _misfit(wider: float, taller: float) -> str:
+    if (wider - 1) * (taller - 1) <= 0:
+        return f"(width ×{wider:.1f}, height ×{taller:.1f})"
+    return f"({'too large' if wider > 1 else 'too small'}, ×{(wider * taller) ** 0.5:.1f})"
 
 
 def _direction(dx: float, dy: float) -> str:

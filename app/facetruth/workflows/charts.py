@@ -89,6 +89,7 @@ def chart_svg(chart: Chart) -> str:
         f'role="img" font-family="sans-serif" font-size="12" fill="#222">',
         f"<title>{as_text(chart.title)}</title>",
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
+        f'<clipPath id="plot"><rect width="{_WIDTH}" height="{_HEIGHT + 2}"/></clipPath>',
         _text(middle, 20, chart.title, 'text-anchor="middle" font-weight="bold" font-size="14"'),
         _text(middle, bottom + 34, chart.x_label, 'text-anchor="middle"'),
         _text(
@@ -103,6 +104,7 @@ def chart_svg(chart: Chart) -> str:
         y = bottom - (tick - y0) / (y1 - y0) * _HEIGHT
         parts.append(f'<path d="M{_LEFT} {y:.1f}h{_WIDTH}" stroke="#e3e3e3"/>')
         parts.append(_text(_LEFT - 6, y + 4, f"{tick:g}", 'text-anchor="end"'))
+    placed = f'transform="translate({_LEFT} {_TOP - 1})" clip-path="url(#plot)"'
     for row, (curve, style) in enumerate(chart.styled()):
         xs, ys = curve.points()
         path = _path((xs - x0) / (x1 - x0) * _WIDTH, (y1 - ys) / (y1 - y0) * _HEIGHT + 1)
@@ -110,8 +112,7 @@ def chart_svg(chart: Chart) -> str:
         pen = f'fill="none" stroke="{style.colour}" stroke-width="1.6" stroke-dasharray="{dashes}"'
         y = bottom + 54 + row * _ROW
         parts += [
-            f'<svg x="{_LEFT}" y="{_TOP - 1}" width="{_WIDTH}" height="{_HEIGHT + 2}">'
-            f'<path d="{path}" {pen}/></svg>',
+            f'<path d="{path}" {pen} {placed}/>',
             f'<path d="M{_LEFT} {y - 4}h40" {pen}/>',
             _text(_LEFT + 48, y, curve.name),
         ]

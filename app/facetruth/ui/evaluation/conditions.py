@@ -130,6 +130,7 @@ class ConditionsPage(QWidget):
 
         def compare(sources: list[Source], notices: list[str]) -> None:
             session.go(session.wanted)
+            session.refresh()
             self._panel().reviewer.add(sources)
             for notice in notices:
                 window.notify(notice)

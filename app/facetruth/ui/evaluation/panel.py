@@ -165,7 +165,7 @@ class Panel(QWidget):
         text = printable(" ".join(notices))
         self.notice.setText(text if len(text) < _LONGEST_NOTICE else f"{text[:_LONGEST_NOTICE]}…")
         self.notice.setToolTip("".join(f"<p>{as_text(notice)}</p>" for notice in notices))
-        self._empty.setText(text or _EMPTY)
+        self._empty.setText(text or ("Scoring…" if self.reviewer.sources else _EMPTY))
         self._empty.setVisible(not evaluations)
         for widget in (self._lower, self.notice):
             widget.setVisible(bool(evaluations))

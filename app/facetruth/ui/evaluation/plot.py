@@ -31,6 +31,8 @@ class ChartView(QWidget):
         self.plot.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.plot.setMouseEnabled(False, False)
         self.plot.hideButtons()
+        for side in ("bottom", "left"):  # or 0.08 would read 80
+            self.plot.getAxis(side).enableAutoSIPrefix(False)
         self.plot.showGrid(True, True, 0.15)
         self.plot.viewport().installEventFilter(self)
         self._legend = None if compact else self.plot.addLegend(offset=(-10, -10))
@@ -48,7 +50,6 @@ class ChartView(QWidget):
             ("left", "" if self._compact else chart.y_label),
         ):
             axis = self.plot.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setStyle(maxTickLevel=1, hideOverlappingLabels=False)
             axis.setPen(self.palette().placeholderText().color())
             axis.setTextPen(ink)

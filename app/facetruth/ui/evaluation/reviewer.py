@@ -58,7 +58,7 @@ class Reviewer(QObject):
     def _reset(self) -> None:
         self.view, self.chosen, self.current, self.looping = View(), 0, -1, False
         session = self._session
-        self._sources = comparison.remembered(session.project) if session.is_open else []
+        self.sources = comparison.remembered(session.project) if session.is_open else []
         self._mode: Mode | None = None
         self._thresholds: dict[str, float] = {}
         self._changed: list[range] = []
@@ -74,7 +74,7 @@ class Reviewer(QObject):
     # Scoring
 
     def _truth_changed(self, change: Change) -> None:
-        if self._sources:
+        if self.sources:
             self._changed.append(change.frames)
             self._rescore()
 
@@ -87,7 +87,7 @@ class Reviewer(QObject):
         session = self._session
         if not (self._active and self._stale and session.is_open) or session.jobs.find("score"):
             return
-        project, sources, mode = session.project, list(self._sources), self._mode
+        project, sources, mode = session.project, list(self.sources), self._mode
         earlier = None if self._afresh else self.view.comparison
         changed, thresholds = self._changed, dict(self._thresholds)
         self._stale, self._afresh, self._changed = False, False, []
@@ -108,7 +108,8 @@ class Reviewer(QObject):
 
         def ended() -> None:
             if not finished and session.is_open and session.project is project:
-                self._sources, self._afresh = list(self.view.comparison.sources), True
+                self.sources, self._afresh = list(self.view.comparison.sources), True
+                self.scored.emit()
             self._score()
 
         finished: list[bool] = []
@@ -119,7 +120,10 @@ class Reviewer(QObject):
         before = self.failure
         self.view, self.chosen = view, min(self.chosen, max(len(view.comparison.results) - 1, 0))
         self._mode = self._mode or (view.comparison.mode if view.evaluations else None)
-        self.current = self.failures.index(before) if before in self.failures else self._here()
+        if before in self.failures:
+            self.current = self.failures.index(before)
+        elif before or view.comparison.mode is not Mode.LANDMARKS:  # else start from the worst
+            self.current = self._here()
         self.scored.emit()
 
     # Results
@@ -127,15 +131,15 @@ class Reviewer(QObject):
     def add(self, sources: Sequence[Source]) -> None:
         """A file that is loaded already is read again, in its place."""
         new = {source.path.absolute(): source for source in sources}
-        known = [source.path.absolute() for source in self._sources]
+        known = [source.path.absolute() for source in self.sources]
         self._afresh |= any(path in new for path in known)
-        self._sources = list((dict(zip(known, self._sources, strict=True)) | new).values())
+        self.sources = list((dict(zip(known, self.sources, strict=True)) | new).values())
         self._mode = self._mode if known else None
         self._rescore()
 
     def remove(self) -> None:
-        del self._sources[self.chosen : self.chosen + 1]
-        self._session.attempt(lambda: comparison.remember(self._session.project, self._sources))
+        del self.sources[self.chosen : self.chosen + 1]
+        self._session.attempt(lambda: comparison.remember(self._session.project, self.sources))
         self._rescore()
 
     def run_tracker(self, name: str) -> None:

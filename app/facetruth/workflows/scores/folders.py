@@ -37,12 +37,12 @@ def _files(folder: Path) -> list[Path]:
 
 
 def _is_one_label_set(folder: Path, format: str | None) -> bool:
-    """Whether a folder has a file per image, as VOC has, and not a file per clip."""
+    """Whether a folder has a file per image or per fold, and not a file per clip or tracker."""
     try:
         entry = formats.FORMATS[format or formats.recognise(folder)]
     except InputError:
         return False
-    return entry.folder
+    return entry.folder or entry.name == "fddb"
 
 
 def clips_in(folder: Path, format: str | None = None) -> list[Clip]:

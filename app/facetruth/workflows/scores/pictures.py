@@ -12,6 +12,7 @@ import cv2
 import numpy as np
 
 from facetruth.errors import FacetruthError, InputError
+from facetruth.files import printable
 from facetruth.labels import Box, Image, Landmarks, Point, Shape
 from facetruth.media import Media, write_video
 from facetruth.scoring.failures import Failure, FailureKind
@@ -58,15 +59,30 @@ class _Sheet:
             for line in drawing.lines:
                 self.line(line, ERROR_LINE, 1)
 
-    def legend(self, entries: Sequence[tuple[str, LineStyle]]) -> None:
-        unit, font = 7 * self._width, cv2.FONT_HERSHEY_SIMPLEX
-        size = 0.2 * self._width
-        widest = max(cv2.getTextSize(name, font, size, 1)[0][0] for name, _ in entries)
-        self.pixels[: unit * len(entries) + unit // 2, : widest + 4 * unit] //= 4
-        for row, (name, style) in enumerate(entries, 1):
-            self.line([(unit / 2, (row - 0.3) * unit), (3 * unit, (row - 0.3) * unit)], style)
-            place = round(3.5 * unit), row * unit
-            cv2.putText(self.pixels, name, place, font, size, (255, 255, 255), 1, cv2.LINE_AA)
+
+def _legend(entries: Sequence[tuple[str, LineStyle]], width: int) -> Image:
+    """A band to go under the frames. Its first line is left for the frame's number."""
+    unit = _text_height(width)
+    columns = max(1, width // (11 * unit))
+    band = np.zeros(((2 + (len(entries) - 1) // columns) * unit + unit // 2, width, 3), np.uint8)
+    sheet = _Sheet(band, Box(0, 0, width, len(band)), unit // 7)
+    for number, (name, style) in enumerate(entries):
+        row, column = divmod(number, columns)
+        x, y = (0.5 + 11 * column) * unit, (row + 2) * unit
+        sheet.line([(x, y - unit / 3), (x + 3 * unit, y - unit / 3)], style)
+        _write(band, name[-16:], x + 3.5 * unit, y, unit)
+    return band
+
+
+def _text_height(width: int) -> int:
+    return max(14, width // 45)
+
+
+def _write(image: Image, text: str, x: float, y: float, height: int) -> None:
+    font, white = cv2.FONT_HERSHEY_SIMPLEX, (255, 255, 255)
+    cv2.putText(
+        image, printable(text), (round(x), round(y)), font, height / 35, white, 1, cv2.LINE_AA
+    )
 
 
 def _dashes(points: np.ndarray, pattern: np.ndarray) -> list[np.ndarray]:
@@ -171,6 +187,7 @@ def export_video(
     span = evaluations[0].truth.span
     indexes = range(len(media))[span.start : span.stop]
     width, height = media.size(indexes[0] if indexes else 0)
+    legend = _legend([("truth", TRUTH_STYLE), *names], width)
 
     def frames() -> Iterator[Image]:
         for index in counted(indexes, "Writing the video", len(indexes), progress):
@@ -178,9 +195,9 @@ def export_video(
             with suppress(InputError):  # an unreadable frame keeps its place
                 shown = media[index][:height, :width]
                 pixels[: shown.shape[0], : shown.shape[1]] = shown
-            sheet = _Sheet(pixels, Box(0, 0, width, height))
-            sheet.comparison(index, results)
-            sheet.legend([(f"truth, frame {index + 1}", TRUTH_STYLE), *names])
-            yield pixels
+            _Sheet(pixels, Box(0, 0, width, height)).comparison(index, results)
+            whole, unit = np.vstack([pixels, legend]), _text_height(width)
+            _write(whole, f"Frame {index + 1}", unit / 2, height + unit, unit)
+            yield whole
 
     write_video(out, frames(), media.fps)

@@ -15,6 +15,7 @@ from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows import tracking
 from facetruth.workflows.scores import comparison, folders, inputs
 from facetruth.workflows.scores.comparison import Source
+from facetruth.workflows.scores.evaluation import Side
 from facetruth.workflows.scores.inputs import Options
 from facetruth.workflows.scores.truth import ADOPTED, project_of, read_truth, resolve, truth_of_clip
 
@@ -138,7 +139,9 @@ def _prepare(
         sources = [
             Source(file, options.result_format, options.result_start_frame) for file in files
         ]
-        comparison.compare(project, sources, progress=progress)  # refuses what cannot be read
+        held = Side("The truth", project.truth(progress))
+        for source in sources:  # to refuse now what cannot be read
+            comparison.read_result(project, held, source, source.path.name, progress)
         comparison.remember(project, sources)
     return notices
 
