@@ -33,7 +33,7 @@ def main_faces(
         raise InputError(project, "is not a project folder")
     found = {}
     for path in [project] if project else filter(location.existing_project, folders):
-        with Project.open(path, read_only=True) as opened:
+        with Project.view(path) as opened:
             root, names = opened.media.root.resolve(), opened.media.names
             for index, faces in opened.truth(progress).items():
                 if names and (counted := [face for face in faces if not face.ignored]):

@@ -134,4 +134,5 @@ def score_file(protocol: Protocol, path: Path, partial: bool = False) -> PairRes
 def pair_picture(protocol: Protocol, index: int, side: int) -> Image:
     """The two images next to each other, each fitted into a square."""
     pictures = (PIL.Image.fromarray(read_image(p, at_least=side)) for p in protocol.images(index))
-    return np.hstack([ImageOps.pad(picture, (side, side), color="#404040") for picture in pictures])
+    squares = (ImageOps.pad(picture, (side, side), color="#404040") for picture in pictures)
+    return np.hstack([np.asarray(square) for square in squares])

@@ -33,7 +33,7 @@ def descriptors(face: Aligned) -> Singles:
         grey = cv2.resize(face.grey[_FACE], None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         values = np.reshape(sift.compute(grey, (_STRIDE, _STRIDE)), (-1, _VALUES))
         ys, xs = (
-            (np.arange(0, side - _PATCH + 1, _STRIDE, np.float32) + _PATCH / 2) / side - 0.5
+            (np.arange(0, side - _PATCH + 1, _STRIDE, dtype=np.float32) + _PATCH / 2) / side - 0.5
             for side in grey.shape
         )
         roots = np.sqrt(values / (values.sum(axis=1, keepdims=True) + 1e-6))

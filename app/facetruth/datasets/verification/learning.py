@@ -75,8 +75,9 @@ class SubSml:
 
         def fit(training: Indexes, same: Flags, test: Indexes, cost: float) -> Singles:
             unit = _discount_variation(points, self._pairs[training[same]])
-            g, m = fit_sub_sml(*unit[self._pairs[training].T], same, cost)
-            return sub_sml(*unit[self._pairs[test].T], g, m)
+            x, y = unit[self._pairs.T]
+            g, m = fit_sub_sml(x[training], y[training], same, cost)
+            return sub_sml(x[test], y[test], g, m)
 
         return fit
 

@@ -28,21 +28,27 @@ def combine(ratings: Floats) -> tuple[Floats, list[Rater]]:
     """
     kept = np.ones(len(ratings), bool)
     agreements = _agreements(ratings, kept)
-    while np.isfinite(agreements[kept]).sum() >= 3:
-        worst = np.nanargmin(np.where(kept, agreements, np.nan))
-        rest = kept & (np.arange(len(kept)) != worst)
-        without = _agreements(ratings, rest)
-        judged = without[rest & np.isfinite(without)]
-        usual = np.quantile(judged, 0.75) if len(judged) else 0.0
-        if usual < _LEAST_CONSENSUS or agreements[worst] >= usual / 2:
+    while (judged := kept & np.isfinite(agreements)).sum() >= 3:
+        # An outlier also lowers the others' agreement, so the lowest need not be the culprit.
+        suspects = np.argsort(np.where(judged, agreements, np.inf))[:3]
+        usual = np.array([_consensus(ratings, kept, without) for without in suspects])
+        shortfalls = np.where(usual >= _LEAST_CONSENSUS, usual / 2 - agreements[suspects], 0)
+        if shortfalls.max() <= 0:
             break
-        kept, agreements = rest, without
+        kept[suspects[shortfalls.argmax()]] = False
+        agreements = _agreements(ratings, kept)
     rated = np.isfinite(ratings)
     with np.errstate(invalid="ignore"):
         means = np.nansum(ratings[kept], axis=0) / rated[kept].sum(axis=0)
     return means, list(
         map(Rater, rated.sum(axis=1).tolist(), agreements.tolist(), (~kept).tolist())
     )
+
+
+def _consensus(ratings: Floats, kept: Flags, without: int) -> float:
+    rest = kept & (np.arange(len(kept)) != without)
+    found = _agreements(ratings, rest)[rest]
+    return float(np.nanquantile(found, 0.75)) if np.isfinite(found).any() else 0.0
 
 
 def _agreements(ratings: Floats, kept: Flags) -> Floats:
