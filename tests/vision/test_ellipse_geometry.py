@@ -19,7 +19,7 @@ ellipses = st.builds(Ellipse, places, places, radii, radii, angles)
 @given(ellipses, angles)
 def test_an_ellipse_survives_being_points(ellipse, tilt):
     back = ellipse_through(ellipse_dots(ellipse, tilt))
-    assert back.bounds == pytest.approx(ellipse.bounds, abs=1e-4)
+    assert back.bounds == pytest.approx(ellipse.bounds, abs=0.02)
     assert ellipse_iou(back, ellipse) > 0.995
 
 

@@ -20,7 +20,7 @@ _LASTING = (0, REACH // 2, REACH), (1, 1, 0)
 _PASSING = (0, 3, 25), (1, 1, 0)
 _GROSS = 0.15
 """A change of this share of the face's size mends a slip; a smaller one is the person's style."""
-_BLIND_FRAMES = 12
+_BLIND_FRAMES = 6
 """How far a shape that only rides on the box is trusted."""
 
 
@@ -46,7 +46,8 @@ def carried(seen: Seen, corrections: Sequence[Correction]) -> Mark[Shape]:
         share * _carried(seen, one) for share, one in zip(shares, corrections, strict=True)
     )
     doubt, reason = seen.fitted.doubt, seen.fitted.reason
-    if doubt >= GUESS_DOUBT:
+    if doubt >= GUESS_DOUBT and nearest.seen.fitted.doubt >= GUESS_DOUBT:
+        # The machine is no wiser here than there, so the person's shape is the better guide.
         doubt = min(GUESS_DOUBT * (0.4 + 0.6 * distances.min() / _BLIND_FRAMES), doubt)
         reason = f"carried on the box from frame {nearest.seen.at + 1}"
     shape = _shape(np.asarray(points), nearest.shape, seen.fitted.shape, distances.min())
@@ -58,18 +59,15 @@ def _carried(seen: Seen, correction: Correction) -> Dots:
     now, then = seen.fitted.shape, correction.seen.fitted.shape
     here, there, wanted = _dots(now, now), _dots(then, then), _dots(correction.shape, then)
     riding = _frame(seen.box).to_picture(_frame(correction.seen.box).to_model(wanted))
-    if seen.fitted.doubt >= GUESS_DOUBT:
+    unsure_here, unsure_there = (s.fitted.doubt >= GUESS_DOUBT for s in (seen, correction.seen))
+    if unsure_here and unsure_there:
         return riding
-    change = wanted - there
+    change, distance = wanted - there, abs(seen.at - correction.seen.at)
     size = max(float(np.ptp(rows(wanted), axis=0).max()), 1.0)
-    slip = correction.seen.fitted.doubt >= GUESS_DOUBT or np.abs(change).mean() > _GROSS * size
-    distance = abs(seen.at - correction.seen.at)
-    unit = Frame.fitting(there, here).unit if np.ptp(there.real) + np.ptp(there.imag) else 1
-    if not slip:
-        return here + np.interp(distance, *_LASTING) * unit * change
-    weight = np.interp(distance, *_PASSING)
-    # If the machine has not made the same slip here, only the corrected shape is worth carrying.
-    return here + weight * (riding - here)
+    if unsure_here or unsure_there or np.abs(change).mean() > _GROSS * size:
+        # The machine may not slip alike on both frames, so only the corrected shape is carried.
+        return here + np.interp(distance, *_PASSING) * (riding - here)
+    return here + np.interp(distance, *_LASTING) * Frame.fitting(there, here).unit * change
 
 
 def _frame(box: Box) -> Frame:
@@ -89,4 +87,6 @@ def _shape(points: Dots, corrected: Shape, fitted: Shape, distance: int) -> Shap
         return ellipse_through(points)
     in_order = points[scheme_of(fitted).order(fitted.points)]
     occluded = corrected.occluded if distance <= _BLIND_FRAMES else frozenset()
-    return Landmarks.from_array(corrected.scheme, rows(in_order))._replace(occluded=occluded)
+    return Landmarks.from_array(corrected.scheme, rows(in_order).round(3))._replace(
+        occluded=occluded
+    )

@@ -109,7 +109,9 @@ class Fitter:
         unsure = float(np.interp(found.score, (0, TRUSTED, 1), (0.9, 0.499, 0)))
         if unsure > doubt:
             doubt, reason = unsure, "may not be a face" if found.score else "no face is seen here"
-        return machine_mark(shape, doubt, reason * (doubt >= 0.25), score, self.engine.name)
+        return machine_mark(
+            shape, doubt, reason * (doubt >= 0.25), round(score, 6), self.engine.name
+        )
 
     def posed(self, image: Image, found: Detection, face: Face) -> Face:
         yaw = round(yaw_of(image, found), 1)

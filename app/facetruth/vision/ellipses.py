@@ -2,7 +2,6 @@
 
 import math
 
-import cv2
 import numpy as np
 
 from facetruth.labels import Box, Ellipse, Floats, Image, Point
@@ -12,9 +11,8 @@ from facetruth.vision.mesh import Mesh
 from facetruth.vision.regression import Dots, rows
 from facetruth.vision.shape_model import shape_model
 
-_SIDES = 64
-_TURN = np.linspace(0, 2 * np.pi, _SIDES, endpoint=False)
-_CIRCLE = np.column_stack([np.cos(_TURN), np.sin(_TURN)])
+_ROWS = (np.arange(128) + 0.5) / 64 - 1
+_HALVES = np.sqrt(1 - _ROWS**2)
 _RINGS = np.concatenate(
     [np.exp(1j * np.pi * np.arange(12) / 6), 0.55 * np.exp(1j * np.pi * np.arange(6) / 3), [0]]
 )
@@ -66,7 +64,7 @@ def from_spread(centre: Point, spread: Floats) -> Ellipse:
     (short, long), vectors = np.linalg.eigh(spread)
     angle = math.atan2(vectors[1, 1], vectors[0, 1]) % math.pi
     radii = math.sqrt(max(long, 1e-6)), math.sqrt(max(short, 1e-6))
-    return Ellipse(float(centre[0]), float(centre[1]), *radii, angle)
+    return Ellipse(*(round(float(value), 5) for value in (*centre, *radii, angle)))
 
 
 def tilt_of(ellipse: Ellipse) -> float:
@@ -80,20 +78,17 @@ def inscribed(box: Box) -> Ellipse:
     return Ellipse(*box.centre, box.height / 2, box.width / 2, math.pi / 2)
 
 
-def outline(ellipse: Ellipse) -> Floats:
-    points: Floats = _CIRCLE @ axes(ellipse).T + ellipse.centre
-    return points
-
-
 def ellipse_iou(a: Ellipse, b: Ellipse) -> float:
     """Intersection over union of the whole ellipses, to about 0.002."""
     if a.area <= 0 or b.area <= 0 or not a.bounds.overlap(b.bounds):
         return 0.0
-    # Measured where `a` is the unit circle, so that float32 is enough at any size.
+    a, b = sorted((a, b), key=lambda ellipse: ellipse.area)
+    # Where the smaller is the unit circle, its rows are cut by the chords of the other.
     to_a = np.linalg.inv(axes(a))
-    polygon = (outline(b) - a.centre) @ to_a.T
-    shared, _ = cv2.intersectConvexConvex(
-        (_CIRCLE * 100).astype(np.float32), (polygon * 100).astype(np.float32)
-    )
-    circle = _SIDES / 2 * math.sin(2 * math.pi / _SIDES) * 100**2
-    return min(float(shared / (circle * (1 + b.area / a.area) - shared)), 1.0)
+    semi_axes, (x, y) = to_a @ axes(b), to_a @ np.subtract(b.centre, a.centre)
+    (_, skew), (_, tall) = semi_axes @ semi_axes.T
+    middles = x + skew / tall * (_ROWS - y)
+    halves = b.area / a.area / tall * np.sqrt(np.maximum(tall - (_ROWS - y) ** 2, 0))
+    chords = np.minimum(middles + halves, _HALVES) - np.maximum(middles - halves, -_HALVES)
+    shared = a.area * float(np.maximum(chords, 0).sum() / (2 * _HALVES.sum()))
+    return shared / (a.area + b.area - shared)

@@ -46,7 +46,7 @@ def place_landmarks(
 ) -> tuple[Landmarks, float, str]:
     """The points, their doubt, and its reason."""
     shape, doubt, reason = _place(image, face, wanted, mesh)
-    return Landmarks.from_array(wanted.name, rows(shape)), doubt, reason
+    return Landmarks.from_array(wanted.name, rows(shape).round(3)), doubt, reason
 
 
 def _place(image: Image, face: Detection, wanted: Scheme, mesh: Mesh | None) -> Placed:

@@ -51,7 +51,7 @@ class Frame(NamedTuple):
         """The frame that lays `model` best over `shape`."""
         middle = model.sum() / len(model)
         centred = model - middle
-        unit = complex(np.vdot(centred, shape) / np.vdot(centred, centred))
+        unit = complex(np.vdot(centred, shape) / (np.vdot(centred, centred) or 1))
         unit = unit if abs(unit) > 1e-6 else 1e-6
         return Frame(complex(shape.sum() / len(shape) - unit * middle), unit)
 
