@@ -1,7 +1,7 @@
 """How much to doubt a followed box, and why.
 
 Each cause for doubt suggests an error, as 1 - IoU, and independent errors add in squares. The
-weights are rounded from a fit to the errors made on five OTB sequences; the causes that those
+weights are rounded from a fit to the errors made on OTB sequences; the causes that those
 hardly show (directions at odds, other faces, a face found again) are set by reason.
 """
 
@@ -15,7 +15,7 @@ from facetruth.labels import Box, Floats
 from facetruth.labels.overlap import ious
 
 OVERLAP = "overlaps another track"
-_TOLERATED = 0.29
+_TOLERATED = 0.27
 """The error from which a box is a guess."""
 
 
@@ -23,7 +23,7 @@ def suspicions(evidence: Evidence, estimate: Estimate) -> dict[str, Floats]:
     """For each reason, the error that it suggests on each frame."""
     best = evidence.best
     return {
-        "no face seen": np.hypot(0.15 * (1 - best["score"]), 0.17 * np.sqrt(evidence.risk)),
+        "no face seen": np.hypot(0.21 * (1 - best["score"]), 0.17 * np.sqrt(evidence.risk)),
         "the head is turned": 0.7 * np.abs(best["turn"]),
         "detector and tracker disagree": np.hypot(
             1.2 * estimate.disagreement, 0.15 * (1 - ious(estimate.boxes, best["box"]))

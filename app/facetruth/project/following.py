@@ -20,7 +20,6 @@ import numpy as np
 
 from facetruth.assist import doubt
 from facetruth.assist.follow.follower import FORWARD, Batch, Corrections, Follower, Leg, Span
-from facetruth.assist.follow.lock import face_within
 from facetruth.assist.follow.sightings import Frame, Sightings
 from facetruth.assist.follow.style import Style
 from facetruth.errors import InputError
@@ -29,6 +28,7 @@ from facetruth.media import Media
 from facetruth.project.riding import box_anchors
 from facetruth.project.rows import DRAWN
 from facetruth.tasks import Progress, silent
+from facetruth.vision.detection import same_face
 from facetruth.vision.engines import Engine, open_engine
 
 if TYPE_CHECKING:
@@ -95,8 +95,8 @@ def styled(project: Project) -> Callable[[Box], Box]:
     sightings, examples = Sightings(_open_engine(project, silent)), []
     for row in drawn[-_STYLE_EXAMPLES:]:
         image, box = _read(project.media, row.frame), row.shape().bounds
-        if image is not None and (face := face_within(sightings, Frame(row.frame, image), box)):
-            examples.append((face, box))
+        faces = [] if image is None else sightings.around(Frame(row.frame, image), box.scaled(0.7))
+        examples += [(face, box) for face in faces if same_face(face.box, box)][:1]
     return Style.learn(examples).apply
 
 

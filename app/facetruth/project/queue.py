@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from facetruth.labels import GUESS_DOUBT
 from facetruth.project.summary import Summary
 
-_GRADES = 0.25, 0.35, GUESS_DOUBT, 0.7
+_GRADES = 0.2, 0.3, 0.4, GUESS_DOUBT, 0.7
 """Doubts that part a sequence into stretches. Those under a guess's are ground truth as they are,
 and come last."""
 _LULL = 2
@@ -64,4 +64,4 @@ def _stretches(summary: Summary, doubts: NDArray[np.float32]) -> tuple[NDArray[n
 
 
 def _windows(values: NDArray[np.intp]) -> NDArray[np.intp]:
-    return sliding_window_view(np.pad(values, _LULL), 2 * _LULL + 1)
+    return sliding_window_view(np.pad(values, _LULL, "edge"), 2 * _LULL + 1)

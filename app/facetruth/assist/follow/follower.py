@@ -111,16 +111,20 @@ class Follower:
                 length = leg.length(said)
                 stop = start + min(max(start, _FIRST_BATCH), _LARGEST_BATCH)
                 done[leg] = stop = length if stop >= length - 1 else stop
-                self._extend(said, leg, stop, read, tick)
-                if stop == length:
+                if self._extend(said, leg, stop, read, tick) >= length:
                     del done[leg]
-                if stop < length or leg._replace(direction=-leg.direction) in done:
+                last = leg not in done and leg._replace(direction=-leg.direction) not in done
+                if not last or length > 2 * _FIRST_BATCH:
                     yield self._batch(said, leg.frames(start, stop))
-                    continue
-                starts = range(leg.span.before + 1, leg.span.after, _PIECE)
-                for first in starts:
-                    batch = self._batch(said, range(first, min(first + _PIECE, leg.span.after)))
-                    yield batch._replace(finished=leg.span if first == starts[-1] else None)
+                if last:
+                    yield from self._finish(said, leg.span)
+
+    def _finish(self, said: Corrections, span: Span) -> Iterator[Batch]:
+        """The whole span again, now that each direction can be judged by where it arrived."""
+        starts = range(span.before + 1, span.after, _PIECE)
+        for start in starts:
+            batch = self._batch(said, range(start, min(start + _PIECE, span.after)))
+            yield batch._replace(finished=span if start == starts[-1] else None)
 
     def _trail(self, said: Corrections, origin: int, direction: int) -> Trail | None:
         """The trail from a correction, unless the frames marked not visible on it have changed."""
@@ -141,7 +145,8 @@ class Follower:
 
     def _extend(
         self, said: Corrections, leg: Leg, length: int, read: Read, tick: Callable[[], None]
-    ) -> None:
+    ) -> int:
+        """Make the leg's trail at least so long, and give its length."""
         origin, direction, box = leg.origin, leg.direction, said.boxes[leg.origin]
         place = bisect_left(said.order, origin)
         others = sorted(said.order[max(place - 8, 0) : place + 9], key=lambda n: abs(n - origin))
@@ -150,7 +155,7 @@ class Follower:
         trail = self._trail(said, origin, direction)
         if trail is None:
             if (image := read(origin)) is None:
-                return
+                return said.length
             trail = Trail(self.sightings, Frame(origin, image), box, direction, kin)
             self._trails[origin, direction, box] = trail, said.hidden
         for older in kin:
@@ -165,6 +170,7 @@ class Follower:
             or sum(len(kept) for kept, _ in self._trails.values()) > _MOST_ROWS
         ):
             self._trails.popitem(last=False)
+        return len(trail)
 
     def _batch(self, said: Corrections, frames: range) -> Batch:
         evidence = self._evidence(said, frames)

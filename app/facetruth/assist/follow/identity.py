@@ -42,7 +42,9 @@ class Identity:
             del self._own[_KEPT // 2 : -_KEPT // 2]
 
     def learn_other(self, frame: Frame, face: Sighting) -> None:
-        self._others = [*self._others[1 - _KEPT :], portrait(frame.image, face.box, face.tilt)]
+        picture = portrait(frame.image, face.box, face.tilt)
+        if _best(picture, self._others) < _NOTHING_NEW:
+            self._others = [*self._others[1 - _KEPT :], picture]
 
     def adopt(self, older: "Identity") -> None:
         self._others = self._others or older._others

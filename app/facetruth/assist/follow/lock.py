@@ -5,6 +5,7 @@ that the two stay separate witnesses for the smoother to weigh.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from facetruth.assist.follow.sightings import Frame, Sighting, Sightings
@@ -57,7 +58,7 @@ class Offset(NamedTuple):
         return Offset(*(a + share * (b - a) for a, b in zip(self, other, strict=True)))
 
 
-def face_within(sightings: Sightings, frame: Frame, box: Box) -> Sighting | None:
+def _face_within(sightings: Sightings, frame: Frame, box: Box) -> Sighting | None:
     """The face that a person meant by a box, which may hold the whole head or more."""
     for height in (0.0, -0.45):
         face = sightings.near(frame, Offset(height=height).face_in(box))
@@ -70,13 +71,14 @@ class Hold(NamedTuple):
     """The head on one frame.
 
     `match` is the filter's strength as a share of its usual one, and `covered` the share of the
-    face's place that another face takes up.
+    face's place that another face takes up. `met` are other faces that were newly seen nearby.
     """
 
     box: Box
     match: float
     face: Sighting | None
     covered: float = 0.0
+    met: Sequence[Sighting] = ()
 
     @property
     def seen(self) -> bool:
@@ -96,7 +98,7 @@ class Lock:
         self._speed = 0.0, 0.0
         self._age = 0
         self._rivals: list[Box] = []
-        face = face_within(sightings, frame, box)
+        face = _face_within(sightings, frame, box)
         self.hold = Hold(box, 1.0, face)
         self.home = Offset.of(face.box, box) if face else home
         """Where the face belongs in the box; None until one is seen."""
@@ -124,7 +126,7 @@ class Lock:
         self._speed, self.hold = (x - last_x, y - last_y), hold
         self._age += 1
         if self._age % _RIVALS_EVERY == 0 and not hold.blind:
-            self._meet_rivals(frame)
+            hold = hold._replace(met=self._meet_rivals(frame))
         return hold
 
     def is_rival(self, face: Sighting) -> bool:
@@ -134,7 +136,7 @@ class Lock:
         """Adjust the size, pull on the leash, and learn from the result."""
         box = hold.box if covered else self._filter.resize(frame.image, hold.box)
         if hold.face and hold.seen:
-            box = self._leashed(box, hold.face.box)
+            box = self._leashed(box, hold.face)
         elif self.home:
             self._offset = self._offset.toward(self.home, 0.1)
         box = box.scaled(min(max(size(box), 4), 2 * max(frame.image.shape)) / size(box))
@@ -144,18 +146,18 @@ class Lock:
             self._usual = max(self._usual * (1 + 0.05 * (hold.match - 1)), 0.05)
         return hold._replace(box=box)
 
-    def _leashed(self, box: Box, face: Box) -> Box:
-        offset = Offset.of(face, box)
+    def _leashed(self, box: Box, face: Sighting) -> Box:
+        """A turned face lies off the middle of its head, so it has a longer leash."""
+        offset = Offset.of(face.box, box)
         if self.home is None:
             self.home, self._offset = Offset(0, 0, offset.height), offset
+        slacks = _LEASH + 2 * abs(face.turn), _LEASH, _SIZE_LEASH + abs(face.turn)
         x, y, height = (
             _PULL * math.copysign(max(abs(now - home) - slack, 0), now - home)
-            for now, home, slack in zip(
-                offset, self.home, (_LEASH, _LEASH, _SIZE_LEASH), strict=True
-            )
+            for now, home, slack in zip(offset, self.home, slacks, strict=True)
         )
         box = box.moved(x * size(box), y * size(box)).scaled(math.exp(height))
-        self._offset = self._offset.toward(Offset.of(face, box), 0.3)
+        self._offset = self._offset.toward(Offset.of(face.box, box), 0.3)
         return box
 
     def _sight(self, frame: Frame, box: Box) -> Sighting | None:
@@ -200,24 +202,31 @@ class Lock:
                 best, match, face = merit(found, fitting), found, fitting
         return match, face
 
-    def _meet_rivals(self, frame: Frame) -> None:
+    def _meet_rivals(self, frame: Frame) -> list[Sighting]:
         """Note the other faces nearby, so that they are known when they cross."""
+        if not self.hold.seen and self.hold.match < _WEAK:
+            return []
         own = self.hold.face.box if self.hold.face else self._offset.face_in(self.hold.box)
-        if self.hold.seen or self.hold.match > _WEAK:
-            for face in self._sightings.around(frame, own):
-                known = any(same_face(face.box, other) for other in (own, *self._rivals))
-                if not known and face.score > 0.7 and 0.7 < apart(face.box, own) < 2:
-                    self._rivals.append(face.box)
-            self._rivals = sorted(self._rivals, key=lambda rival: apart(rival, own))[:2]
+        met = [
+            face
+            for face in self._sightings.around(frame, own)
+            if face.score > 0.7
+            and apart(face.box, own) > 0.7
+            and not any(same_face(face.box, other) for other in (own, *self._rivals))
+        ]
+        rivals = [*self._rivals, *(face.box for face in met)]
+        self._rivals = sorted(rivals, key=lambda rival: apart(rival, own))[:2]
+        return met
 
     def _follow_rivals(self, frame: Frame, own: Box) -> list[Box]:
         """Move the rivals on. Gives the heads of those that reach over the own face."""
         moved = []
         for rival in self._rivals:
-            if apart(rival, own) > 1.5:
+            if apart(rival, own) > 1.7:
                 continue
             face = self._sightings.near(frame, rival)
-            if face and face.score >= _FAINT and face.box.iou(rival) > face.box.iou(own):
+            claim = face.box.iou(own) if face and self.hold.seen else 0.4
+            if face and face.score >= _FAINT and face.box.iou(rival) > claim:
                 moved.append(face.box)
         self._rivals = moved
         return [rival.scaled(1.2) for rival in moved if rival.overlap(own) > 0.15 * own.area]

@@ -44,9 +44,7 @@ _SEARCH_FRAMES = 1500
 """How long a face that has gone is looked for."""
 _BRIDGE = 60
 """The longest gap that is filled with guesses when the face turns up where it vanished."""
-_JOIN_AFTER = 60
-_PROBATION = 20
-_OTHERS_EVERY = 100
+_JOIN_AFTER, _PROBATION, _OTHERS_EVERY = 60, 20, 100  # frames
 
 
 class Trail:
@@ -66,8 +64,10 @@ class Trail:
         self._last = box
         self._signature: cuts.Signature | None = cuts.signature(frame.image)
         self._identity: Identity = Identity(trail._identity for trail in kin)
+        # Counts of frames: with nothing to lock on, with no face, with an odd face, with no lock.
         self._blind = self._unseen = self._odd = self._gone = 0
-        self._cut = False
+        self._cut = self._left = False
+        self._drawn_inside = _inside(frame, box)
         self._risk = self._stranger = 0.0
         if face := self._lock.hold.face:
             self._identity.learn(frame, face)
@@ -129,32 +129,28 @@ class Trail:
             return False
         hold = self._lock.advance(frame)
         if hold.face and hold.seen:
-            due = self._unseen or self._odd or self._count % 5 == 0
-            if due and not self._recognise(frame, hold.face):
+            recheck = self._unseen or self._odd or self._count % 5 == 0
+            if recheck and not self._recognise(frame, hold.face):
                 self._let_go()
                 return False
             self._unseen = 0
         else:
             self._unseen += 1
         unsure = self._unseen + self._odd
-        if (
-            unsure
-            and (unsure < 8 or frame.number % 3 == 0)
-            and self._retake(frame, self._strays(frame, self._lock), SAME)
-        ):
+        due = unsure in (1, 2, 4) or (unsure and frame.number % 4 == 0)
+        if due and self._retake(frame, self._strays(frame, self._lock), SAME):
             return True
         self._blind = self._blind + 1 if hold.blind else 0
-        height, width = frame.image.shape[:2]
-        inside = hold.box.overlap(Box(0, 0, width, height)) / hold.box.area
-        left = inside < (0.25 if hold.seen else 0.75 if hold.blind else 0.5)
-        if left or self._blind > _PATIENCE or self._risk > _MOST_RISK:
+        least = 0.25 if hold.seen else 0.75 if hold.blind else 0.5
+        self._left = _inside(frame, hold.box) <= least * self._drawn_inside
+        if self._left or self._blind > _PATIENCE or self._risk > _MOST_RISK:
             self._let_go()
             return False
         self._record(frame, hold, self._last)
         return True
 
     def _strays(self, frame: Frame, lock: Lock) -> list[Sighting]:
-        """The faces beside a lock that is unsure of its own: it may have slipped off one of them."""
+        """The faces beside a lock that is unsure of its own, which it may have slipped off."""
         box = lock.hold.box
         place = (self._home or Offset()).face_in(box)
         return [
@@ -196,10 +192,10 @@ class Trail:
             self.rows["risk"][max(self._count - self._unseen - self._odd + 1, 1) :] = _MOST_RISK
         self._lock = Lock(self._sightings, frame, box, self._home)
         self._risk, self._stranger = 0.0, strangeness(likeness)
-        if not self._cut:
+        if not self._cut and not self._left:
             self._bridge(box)
         self._blind = self._unseen = self._odd = self._gone = 0
-        self._cut = False
+        self._cut = self._left = False
         self._record(frame, self._lock.hold, None)
         return True
 
@@ -223,7 +219,7 @@ class Trail:
             row["linked"], row["step"] = True, (x - x0, y - y0, math.log(size(box) / size(before)))
         if face:
             row["face"], row["turn"], row["meshed"] = face.box, face.turn, face.meshed
-            self._meet_others(frame, face)
+            self._meet_others(frame, hold)
         row["held"], row["box"], row["match"], row["score"] = True, box, hold.match, score
         row["covered"], row["hazard"], row["risk"] = hold.covered, hazard, self._risk
         row["stranger"] = max(self._stranger, 0.4 if self._odd else 0)
@@ -245,11 +241,15 @@ class Trail:
             self._identity.learn(frame, face)
         return True
 
-    def _meet_others(self, frame: Frame, face: Sighting) -> None:
-        if self._count % _OTHERS_EVERY == _OTHERS_EVERY // 3 and not self._stranger:
-            others = [o for o in self._sightings.anywhere(frame) if not o.box.overlap(face.box)]
-            for other in sorted(others, key=lambda other: apart(other.box, face.box))[:6]:
-                self._identity.learn_other(frame, other)
+    def _meet_others(self, frame: Frame, hold: Hold) -> None:
+        """Learn the looks of faces that cannot be the followed one, since that is in sight."""
+        if not hold.seen or self._stranger or self._odd:
+            return
+        others = hold.met
+        if self._count % _OTHERS_EVERY == _OTHERS_EVERY // 3:
+            others = [o for o in self._sightings.anywhere(frame) if not o.box.overlap(hold.box)]
+        for other in sorted(others, key=lambda other: apart(other.box, hold.box))[:6]:
+            self._identity.learn_other(frame, other)
 
     def _add(self, rows: Rows) -> None:
         count = self._count + len(rows)
@@ -257,3 +257,8 @@ class Trail:
             self._rows = np.concatenate([self.rows, np.zeros(len(rows) + count // 2, ROW)])
         self._rows[self._count : count] = rows
         self._count = count
+
+
+def _inside(frame: Frame, box: Box) -> float:
+    height, width = frame.image.shape[:2]
+    return box.overlap(Box(0, 0, width, height)) / box.area

@@ -1,0 +1,118 @@
+import pytest
+
+from facetruth import Project
+from facetruth.labels import State
+from facetruth.media import write_video
+from facetruth.project import following
+from facetruth.tasks import Cancelled
+from tests.support.scenes import engine, scene, walk, whole_head
+
+LENGTH = 48
+
+
+@pytest.fixture(scope="module")
+def walking(tmp_path_factory):
+    frames, truth = scene(walk((100, 120), (220, 120), LENGTH))
+    path = tmp_path_factory.mktemp("walking") / "walk.mp4"
+    write_video(path, frames)
+    return path, truth
+
+
+@pytest.fixture
+def truth(walking):
+    return walking[1]
+
+
+@pytest.fixture
+def project(walking, tmp_path, monkeypatch):
+    monkeypatch.setattr(following, "open_engine", lambda name, progress: engine("haar"))
+    with Project.open(walking[0], folder=tmp_path) as project:
+        project.remember("engine wanted", "haar")
+        yield project
+
+
+def draw(project, index, box, track=None):
+    track = project.set_box(index, box, track)
+    project.follow(track)
+    return track
+
+
+def changes_of(project):
+    changes = []
+    project.listeners.append(lambda change: change.edit or changes.append(change.frames))
+    return changes
+
+
+def test_one_box_fills_the_ground_truth_with_the_next_frames_first(project, truth):
+    changes = changes_of(project)
+    track = draw(project, 10, truth[10])
+    assert changes[:2] == [range(11, 41), range(10)]
+    assert min(project.boxes(track)[index].iou(box) for index, box in truth.items()) > 0.85
+    assert project.failed() == []
+    assert project.undoable.label == "Draw box"
+
+
+def test_a_correction_reaches_to_its_neighbours_and_undo_takes_all_of_it_back(project, truth):
+    track = project.set_box(10, truth[10])
+    draw(project, 30, truth[30], track)
+    before = project.boxes(track)
+    draw(project, 20, truth[20].moved(8, 0), track)
+    after = project.boxes(track)
+    assert {19, 20, 21} <= {i for i in before if before[i] != after[i]} <= set(range(11, 30))
+    project.undo()
+    changes = changes_of(project)
+    project.follow(track)
+    assert (project.boxes(track), changes) == (before, [])
+    project.redo()
+    assert project.boxes(track) == after
+
+
+def test_a_cancelled_call_is_finished_after_reopening(project, truth, walking):
+    def cancel(what, done, total):
+        if done > 35:
+            raise Cancelled
+
+    track = project.set_box(0, truth[0])
+    with pytest.raises(Cancelled):
+        project.follow(track, cancel)
+    assert sorted(project.boxes(track)) == list(range(31))
+    project.close()
+    with Project.open(walking[0], folder=project.folder) as again:
+        again.follow(track)
+        assert len(again.boxes(track)) == LENGTH
+
+
+def test_results_overtaken_by_an_edit_are_dropped(project, truth):
+    track = project.set_box(0, truth[0])
+    project.follow(
+        track, lambda what, done, total: done == 5 and project.set_box(9, truth[9], track)
+    )
+    assert sorted(project.boxes(track)) == [0, 9]
+
+
+def test_removing_the_only_correction_removes_what_followed(project, truth):
+    track = draw(project, 0, truth[0])
+    project.remove(0, track)
+    project.follow(track)
+    assert project.boxes(track) == {}
+
+
+def test_accepting_every_frame_leaves_nothing_to_follow(project, truth):
+    track = draw(project, 0, truth[0])
+    project.accept(range(LENGTH))
+    project.follow(track, lambda *report: pytest.fail("it went to work"))
+
+
+def test_a_second_track_on_the_same_face_is_not_ground_truth(project, truth):
+    first = draw(project, 0, truth[0])
+    second = draw(project, 0, truth[0].moved(1, 0))
+    assert first != second
+    assert [face.track for face in project.frame(20).truth()] == [first]
+
+
+def test_the_drawn_style_is_the_default_for_proposals_until_undone(project, truth):
+    project.set_box(0, whole_head(truth[0]))
+    project.propose()
+    assert project.faces(40)[0].bounds.iou(whole_head(truth[40])) > 0.75
+    project.undo()
+    assert following.styled(project)(truth[5]) == truth[5]
