@@ -1,10 +1,10 @@
 import pytest
 
 from facetruth import Project
-from facetruth.labels import State
 from facetruth.media import write_video
 from facetruth.project import following
 from facetruth.tasks import Cancelled
+from tests.support.projects import LEFT, machine_finds
 from tests.support.scenes import engine, scene, walk, whole_head
 
 LENGTH = 48
@@ -116,3 +116,14 @@ def test_the_drawn_style_is_the_default_for_proposals_until_undone(project, trut
     assert project.faces(40)[0].bounds.iou(whole_head(truth[40])) > 0.75
     project.undo()
     assert following.styled(project)(truth[5]) == truth[5]
+
+
+def test_beyond_a_loss_the_tracks_own_proposals_on_another_face_stay(project, truth):
+    machine_finds(project, lambda index: {7: LEFT})
+    (track,) = project.tracks
+    project.hide(10, track)
+    project.show(14, track)
+    draw(project, 0, truth[0], track)
+    boxes = project.boxes(track)
+    assert boxes[9].iou(truth[9]) > 0.8
+    assert {boxes[index] for index in range(14, LENGTH)} == {LEFT}

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import chain, count
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -25,8 +25,9 @@ from facetruth.assist.follow.style import Style
 from facetruth.errors import InputError
 from facetruth.labels import Box, Image, Kind, Mark, State, machine_mark
 from facetruth.media import Media
+from facetruth.project.links import REMOVED
 from facetruth.project.riding import box_anchors
-from facetruth.project.rows import DRAWN
+from facetruth.project.rows import BOX, DRAWN, PROPOSED, Layer
 from facetruth.tasks import Progress, silent
 from facetruth.vision.detection import same_face
 from facetruth.vision.engines import Engine, open_engine
@@ -40,6 +41,7 @@ _FOLLOWED = ", followed"
 _STORED_AT_ONCE = 128
 _STYLE_EXAMPLES = 15
 _AHEAD = 32
+_AGREE = 0.7
 
 
 @dataclass
@@ -147,7 +149,7 @@ def _batches(
     project: Project, said: Corrections, legs: list[Leg], progress: Progress
 ) -> Iterator[tuple[Batch, str]]:
     if not legs:  # the last correction was taken away
-        yield Batch(range(said.length), [], np.zeros((0, 4)), {}, said.spans[0]), ""
+        yield Batch(range(said.length), [], np.zeros((0, 4)), {}, finished=said.spans[0]), ""
         return
     total, ticks = sum(leg.length(said) for leg in legs), count()
     # The project's own reader is already at the corrected frame, where another would have to seek.
@@ -187,8 +189,40 @@ def _changes(
             for frame, level, reason in zip(held, *doubt.weigh(errors), strict=True):
                 box = boxes[frame.index]
                 marks[frame.index] = machine_mark(box, level, reason, 1 - level, author)
+        for index in _settled(project, track, marks, batch.regained):
+            del marks[index]
         changed = (f.index for f in frames if _differs(f, track, marks.get(f.index)))
         yield {index: marks.get(index) for index in changed}
+
+
+def _settled(
+    project: Project, track: int, marks: dict[int, Mark[Box]], regained: frozenset[int]
+) -> set[int]:
+    """The frames that are better left to their trusted proposals.
+
+    A guess that agrees with the track's own proposal would only fail a good frame. A face that
+    was lost and found again replaces that proposal only with a sure box on the same face, which
+    brings the person's style, and is never laid over another track's as a guess.
+    """
+    unsure = {index for index, mark in marks.items() if mark.state is State.GUESSED}
+    rows, _ = project.rows_by_frame(sorted(unsure | (regained & marks.keys())))
+    settled = set()
+    for row in chain.from_iterable(rows.values()):
+        index = row.frame
+        owner, hidden = project.rules.links.at(row.strand, index)
+        trusted = (row.layer, row.subject, row.state) == (Layer.PROPOSED, BOX, PROPOSED)
+        if not trusted or hidden or owner == REMOVED:
+            continue
+        proposal, box = row.shape().bounds, marks[index].shape
+        if index not in regained:
+            better = owner == track and proposal.iou(box) > _AGREE
+        elif owner == track:
+            better = index in unsure or not same_face(proposal, box)
+        else:
+            better = index in unsure and same_face(proposal, box)
+        if better:
+            settled.add(index)
+    return settled
 
 
 def _rivals(frame: frames.Frame, track: int) -> Iterator[Box]:

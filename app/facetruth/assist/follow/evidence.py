@@ -50,6 +50,8 @@ class Evidence:
     risk: Floats
     gap: Floats
     """How far the directions disagree, as 1 - IoU."""
+    regained: NDArray[np.bool_]
+    """No direction came here without losing the face."""
     linked: NDArray[np.bool_]
     step: Floats
     step_spread: Floats
@@ -84,6 +86,7 @@ class Evidence:
             trust=chances[pick],
             risk=np.where(chances > 0.5 * chances.max(axis=0), rows["risk"], np.inf).min(axis=0),
             gap=gap * chances.min(axis=0),
+            regained=(rows["regained"] | ~rows["held"]).all(axis=0),
             linked=usable.any(axis=0),
             step=step,
             step_spread=np.sqrt(((steps - step) ** 2 * weights[..., None]).sum(axis=0)),

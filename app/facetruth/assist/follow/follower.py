@@ -89,6 +89,8 @@ class Batch(NamedTuple):
     boxes: Floats
     errors: dict[str, Floats]
     """For `doubt.weigh`."""
+    regained: frozenset[int] = frozenset()
+    """The frames that lie beyond a loss of the face, where it is known by its looks alone."""
     finished: Span | None = None
 
 
@@ -181,7 +183,8 @@ class Follower:
             return Batch(frames, [], np.zeros((0, 4)), {})
         result = estimate(evidence, at, np.array([said.boxes[n] for n in numbers[at].tolist()]))
         errors = {why: error[inside] for why, error in suspicions(evidence, result).items()}
-        return Batch(frames, numbers[inside].tolist(), result.boxes[inside], errors)
+        regained = frozenset(numbers[inside & evidence.regained].tolist())
+        return Batch(frames, numbers[inside].tolist(), result.boxes[inside], errors, regained)
 
     def _evidence(self, said: Corrections, frames: range) -> Evidence:
         """What is known about these frames, those around, and the nearest corrected ones."""

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from facetruth.labels import Box, Image
 from facetruth.vision.appearance import patch
-from facetruth.vision.detection import Detection, Engine, roll
+from facetruth.vision.detection import Detection, Engine
+from facetruth.vision.views import shrink
 
 _KEPT = 40_000
 """Frames whose answers are kept: about 1 kB each."""
@@ -25,7 +26,7 @@ class Sighting(NamedTuple):
 
     @classmethod
     def of(cls, face: Detection) -> "Sighting":
-        turn, tilt = 0.0, roll(face.eyes)
+        turn, tilt = 0.0, face.tilt
         if face.eyes:
             (x0, y0), (x1, y1) = face.eyes
             dx, dy = (x0 + x1) / 2 - face.box.centre[0], (y0 + y1) / 2 - face.box.centre[1]
@@ -59,19 +60,23 @@ class Sightings:
         def ask() -> list[Sighting]:
             side = _AROUND * box.height
             window, scale = Box.centred(*box.centre, side, side), side / _AROUND_PIXELS
-            found = map(Sighting.of, self.engine.detect(patch(frame.image, window, _AROUND_PIXELS)))
-            return [
-                face._replace(box=Box(*(v * scale for v in face.box)).moved(window.x, window.y))
-                for face in found
-            ]
+            return self._detect(patch(frame.image, window, _AROUND_PIXELS), scale, *window[:2])
 
         return self._answer(frame, "around", box, 0.4, ask)
 
-    def anywhere(self, frame: Frame) -> list[Sighting]:
-        def ask() -> list[Sighting]:
-            return [Sighting.of(face) for face in self.engine.detect(frame.image)]
+    def anywhere(self, frame: Frame, like: Box) -> list[Sighting]:
+        """The faces of the whole frame, which is shrunk as far as faces like this one allow."""
+        height, width = frame.image.shape[:2]
+        scale = int(max(min(like.height / 48, min(width, height) / 360), 1))
 
-        return self._answer(frame, "anywhere", Box(0, 0, 1, 1), 0, ask)
+        def ask() -> list[Sighting]:
+            return self._detect(shrink(frame.image, width // scale, height // scale), scale)
+
+        return self._answer(frame, "anywhere", Box(0, 0, scale, scale), 0.99, ask)
+
+    def _detect(self, image: Image, scale: float, x: float = 0, y: float = 0) -> list[Sighting]:
+        found = map(Sighting.of, self.engine.detect(image))
+        return [f._replace(box=Box(*(v * scale for v in f.box)).moved(x, y)) for f in found]
 
     def _answer(
         self, frame: Frame, kind: str, box: Box, alike: float, ask: Callable[[], list[Sighting]]

@@ -30,6 +30,7 @@ ROW = np.dtype(
         ("hazard", "f4"),  # about the chance that the head was lost on this step
         ("risk", "f4"),  # the hazards since the face was last seen
         ("stranger", "f4"),  # the doubt that a face found again is the same person's
+        ("regained", "?"),  # whether the face was lost between the correction and here
         ("look", "i1", LOOK_SIZE),
     ]
 )
@@ -66,7 +67,7 @@ class Trail:
         self._identity: Identity = Identity(trail._identity for trail in kin)
         # Counts of frames: with nothing to lock on, with no face, with an odd face, with no lock.
         self._blind = self._unseen = self._odd = self._gone = 0
-        self._cut = self._left = False
+        self._cut = self._left = self._regained = False
         self._drawn_inside = _inside(frame, box)
         self._risk = self._stranger = 0.0
         if face := self._lock.hold.face:
@@ -115,10 +116,12 @@ class Trail:
         if theirs["stranger"][-1] > mine["stranger"][-1]:
             return
         rest = older.rows[there : there + length - self._count].copy()
+        rest["regained"] = self._regained | ~np.logical_and.accumulate(rest["linked"])
         boxes, old, new = rest["box"], theirs["box"][-1], mine["box"][-1]
         boxes[:, :2] += (new[:2] - old[:2]) / old[2:] * boxes[:, 2:]
         boxes[:, 2:] *= new[2:] / old[2:]
         self._add(rest)
+        self._regained = bool(rest["regained"][-1])
         self._lock = self._signature = None
         self._identity.adopt(older._identity)
         if len(held := np.flatnonzero(rest["held"])):
@@ -174,7 +177,7 @@ class Trail:
             self._gone = _SEARCH_FRAMES
             return False
         if self._gone == 0 or frame.number % (4 if self._gone < 200 else 12) == 0:
-            faces = self._sightings.anywhere(frame)
+            faces = self._sightings.anywhere(frame, self._last)
         elif self._gone < _BRIDGE and not self._cut:
             faces = self._sightings.around(frame, (self._home or Offset()).face_in(self._last))
         else:
@@ -190,6 +193,8 @@ class Trail:
         box = (self._home or Offset()).box_for(face.box, self._last)
         if self._lock:  # it had slipped off the head, and nobody knows since when
             self.rows["risk"][max(self._count - self._unseen - self._odd + 1, 1) :] = _MOST_RISK
+        else:
+            self._regained = True
         self._lock = Lock(self._sightings, frame, box, self._home)
         self._risk, self._stranger = 0.0, strangeness(likeness)
         if not self._cut and not self._left:
@@ -205,7 +210,7 @@ class Trail:
         gap, before = self.rows[start + 1 :], Box(*self.rows["box"][start].tolist())
         if len(gap) <= _BRIDGE and apart(box, before) < 1.5:
             gap["box"] = np.linspace(before, box, len(gap) + 2)[1:-1]
-            gap["held"], gap["risk"] = True, _MOST_RISK
+            gap["held"], gap["regained"], gap["risk"] = True, True, _MOST_RISK
 
     def _record(self, frame: Frame, hold: Hold, before: Box | None) -> None:
         box, face = hold.box, hold.face
@@ -223,7 +228,7 @@ class Trail:
         row["held"], row["box"], row["match"], row["score"] = True, box, hold.match, score
         row["covered"], row["hazard"], row["risk"] = hold.covered, hazard, self._risk
         row["stranger"] = max(self._stranger, 0.4 if self._odd else 0)
-        row["look"] = look(frame.image, box) * 127
+        row["regained"], row["look"] = self._regained, look(frame.image, box) * 127
         self._last = box
         self._add(rows)
 
@@ -247,7 +252,8 @@ class Trail:
             return
         others = hold.met
         if self._count % _OTHERS_EVERY == _OTHERS_EVERY // 3:
-            others = [o for o in self._sightings.anywhere(frame) if not o.box.overlap(hold.box)]
+            faces = self._sightings.anywhere(frame, hold.box)
+            others = [face for face in faces if not face.box.overlap(hold.box)]
         for other in sorted(others, key=lambda other: apart(other.box, hold.box))[:6]:
             self._identity.learn_other(frame, other)
 
