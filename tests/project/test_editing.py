@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 from facetruth import Box, Ellipse, Face, FacetruthError, Landmarks, Mark, Pose, Project, State
@@ -175,3 +176,43 @@ def test_adding_and_removing_photographs_moves_no_label(tmp_path):
         project.set_aside([1])
         assert list(project.truth()) == [2]
     assert (tmp_path / "photos.facetruth" / "failed.txt").read_text() == "a.jpg\n"
+
+
+def test_numpy_integers_serve_as_indexes_and_tracks(project):
+    one, two, index = np.array([1, 2, 30])
+    project.set_box(index, NEAR, one)
+    project.swap(one, two, index)
+    project.hide(index, one, index + 5)
+    assert places(project, 30) == {2: NEAR}
+    assert list(project.anchors(two)) == [30]
+
+
+def test_a_given_range_is_hidden_whole(project):
+    project.accept(3)
+    project.hide(2, 1, 8)
+    assert project.hidden(1) == [range(2, 8)]
+
+
+def test_removing_a_track_does_not_let_its_covered_twin_into_the_truth(project):
+    track = project.set_box(0, NEAR, project.new_track())
+    project.remove_track(track)
+    assert project.truth()[0] == project.faces(0)[1:]
+    assert project.failed() == [0]
+
+
+def test_a_removed_alarm_stays_removed_and_swallows_no_face_that_moves_on(clip):
+    with Project.open(clip) as project:
+        machine_finds(project, lambda i: {1: LEFT, 2: RIGHT} if 4 <= i < 10 else {})
+        project.remove_track(1)
+        project.remove_track(2)
+        machine_finds(project, lambda i: {1: LEFT.moved(0, 4 * max(0, i - 9)), 2: RIGHT})
+        assert [len(project.faces(index)) for index in (0, 9, 16, 99)] == [0, 0, 1, 1]
+
+
+def test_a_face_that_is_new_on_an_accepted_frame_is_a_guess(clip):
+    with Project.open(clip) as project:
+        machine_finds(project, lambda index: {7: LEFT})
+        project.accept(range(3))
+        for _ in range(2):
+            machine_finds(project, two_faces)
+            assert project.failed() == [0, 1, 2]

@@ -7,6 +7,9 @@ from contextlib import closing
 import pytest
 
 from facetruth import Ellipse, FacetruthError, Landmarks, Project
+from facetruth.media import write_image
+from facetruth.workflows.exchange import import_labels
+from tests.support.clips import draw
 from tests.support.kills import kill_while_editing
 from tests.support.projects import LEFT, RIGHT, numbered_clip, places
 
@@ -152,3 +155,67 @@ def test_a_file_that_is_no_video_gets_no_project(tmp_path):
     with pytest.raises(FacetruthError, match="not a video"):
         Project.open(tmp_path / "notes.mp4")
     assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_video_moved_while_open_costs_no_proposal(project, clip):
+    clip.rename(clip.with_name("elsewhere.mp4"))
+    with pytest.raises(FacetruthError, match="moved or deleted"):
+        project.propose(engine="haar")
+    assert (project.tracks, project.failed()) == ([1, 2], [])
+
+
+def stills(folder, *names, first=0):
+    for number, name in enumerate(names, first):
+        write_image(folder / name, draw(number))
+    return folder
+
+
+def test_a_hand_edit_is_imported_onto_its_own_images_and_undoes_no_later_work(tmp_path):
+    photos = stills(tmp_path / "photos", "b.png", "c.png")
+    with Project.open(photos) as project:
+        project.set_box(0, LEFT)
+        project.set_box(1, RIGHT)
+    truth = project.folder / "ground_truth.txt"
+    truth.write_text(truth.read_text().replace("1: 10,", "1: 12,"))
+    with Project.open(stills(photos, "a.png")) as project:
+        project.set_box(0, RIGHT)
+        project.save()
+        import_labels(project, *project.outputs.edited())
+        found = [places(project, index) for index in range(3)]
+    assert found == [{1: RIGHT}, {1: LEFT.moved(2, 0)}, {1: RIGHT}]
+
+
+def test_an_edit_back_to_the_text_before_is_still_an_edit(clip):
+    truth = drawn(clip) / "ground_truth.txt"
+    before = truth.read_text()
+    with Project.open(clip) as project:
+        project.set_box(20, RIGHT)
+    truth.write_text(before)
+    with Project.open(clip) as project:
+        project.save()
+        assert project.outputs.edited() == [truth]
+
+
+def test_other_images_with_the_same_names_are_refused(tmp_path):
+    names, shared = ("000001.png", "000002.png"), tmp_path / "shared"
+    for sequence in (True, False):
+        with Project.open(stills(tmp_path / "a", *names), shared / str(sequence), sequence):
+            pass
+    with pytest.raises(FacetruthError, match="not the images of the project"):
+        Project.open(stills(tmp_path / "b", *names, first=50), shared / "False")
+    with pytest.raises(FacetruthError, match="not what the project was made on"):
+        Project.open(stills(tmp_path / "a", *names, first=50), shared / "True")
+
+
+def test_an_image_renamed_with_its_project_keeps_its_labels(tmp_path):
+    with Project.open(stills(tmp_path, "a.png") / "a.png") as project:
+        project.set_box(0, LEFT)
+    project.folder.rename(tmp_path / "b.png.facetruth")
+    with Project.open((tmp_path / "a.png").rename(tmp_path / "b.png")) as project:
+        assert places(project, 0) == {1: LEFT}
+
+
+def test_a_clip_finds_its_project_among_those_of_a_batch(clip, tmp_path):
+    drawn(clip, folder=tmp_path / "all" / "clip.mp4.facetruth")
+    with Project.view(clip, tmp_path / "all") as project:
+        assert project.tracks == [1]

@@ -104,6 +104,15 @@ class Face(NamedTuple):
         """The box, or else the box around the ellipse or the landmarks."""
         return self.marks[0].shape.bounds
 
+    def doubted(self, reason: str) -> Face:
+        """The face with the machine's trusted shapes made guesses."""
+        face = self
+        for mark in self.marks:
+            if mark.state is State.PROPOSED:
+                guess = mark._replace(state=State.GUESSED, doubt=GUESS_DOUBT, reason=reason)
+                face = face.with_mark(guess)
+        return face
+
     def truth(self) -> Face | None:
         """The face without its guesses; None if nothing is left."""
         guessed: dict[str, Any] = {

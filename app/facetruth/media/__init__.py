@@ -51,7 +51,7 @@ def _open_folder(folder: Path, sequence: bool | None) -> Media:
     contents = survey(folder)
     if clips := contents.clips(sequence):
         raise FolderOfClips(folder, f"this folder holds clips; name one, such as {clips[0]}")
-    frames = contents.sequences.get("")
+    frames = None if sequence is False else contents.sequences.get("")
     names = contents.images if frames is None else contents.frames(frames)
     if not names:
         raise InputError(folder, "there are no images or videos in this folder")

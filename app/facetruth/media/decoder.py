@@ -72,8 +72,9 @@ class Decoder:
                 if packets := self._seek(int(self._index.stamp[key]), start):
                     return packets
         if start or not fresh:
-            self._container.close()
+            used = self._container
             self._container, self._stream = open_stream(self._path, threads=not self._checked)
+            used.close()
         return enumerate(demux(self._container, self._stream))
 
     def _seek(self, stamp: int, start: int) -> Iterator[tuple[int, Packet]] | None:

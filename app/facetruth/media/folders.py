@@ -48,9 +48,12 @@ class Contents:
 
 def _frames_folder(folder: Path, folders: list[str], images: list[str]) -> str | None:
     """Where the frames are, if the folder has OTB's, MOTChallenge's or `split`'s layout."""
-    if "img1" in folders or ("img" in folders and any(folder.glob("groundtruth*.txt"))):
-        return "img1/" if "img1" in folders else "img/"
-    if folder.name == "img1" or (folder.name == "img" and any(folder.parent.glob("groundtruth*"))):
+    if "img1" in folders and not images and set(folders) <= {"img1", "gt", "det"}:
+        return "img1/"
+    if "img" in folders and any(folder.glob("groundtruth*.txt")):
+        return "img/"
+    beside = {"img": "groundtruth*.txt", "img1": "seqinfo.ini"}.get(folder.name)
+    if beside and any(folder.parent.glob(beside)):
         return ""
     numbers = (f"{n:06}" for n in range(1, len(images) + 1))
     stems = (name.rpartition(".")[0] for name in sorted(images))

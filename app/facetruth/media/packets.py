@@ -68,7 +68,8 @@ def open_stream(path: Path, *, threads: bool = False) -> tuple[InputContainer, V
         )
     except av.FFmpegError as error:
         if isinstance(error, OSError) and not os.access(path, os.R_OK):
-            raise InputError(path, error.strerror or "it cannot be opened") from None
+            cause = error.strerror if path.exists() else "it was moved or deleted"
+            raise InputError(path, cause or "it cannot be opened") from None
         if path.suffix.lower() in (".mp4", ".mov", ".m4v"):
             refusal = InputError(path, f"{refusal.cause}; if it was cut short, its index is lost")
         raise refusal from None

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from facetruth.media.source import MAX_PIXELS, Media
 
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "JPEG2000", "AVIF")
 _QUARTER_TURNS = (5, 6, 7, 8)
+_SAMPLED_FRAMES = 8
 
 
 @contextmanager
@@ -90,4 +91,8 @@ class ImageSet(Media):
     def fingerprint(self) -> str:
         if not self.is_sequence:
             return "stills"  # keyed by name, so they may come and go
-        return f"{len(self)}:{hashlib.sha256(os.fsencode('|'.join(self.names))).hexdigest()[:16]}"
+        digest = hashlib.sha256(os.fsencode("|".join(self.names)))
+        for name in self.names[:: len(self) // _SAMPLED_FRAMES + 1]:
+            with suppress(OSError), (self.root / name).open("rb") as file:
+                digest.update(file.read(1 << 16))
+        return f"{len(self)}:{digest.hexdigest()[:16]}"

@@ -20,6 +20,7 @@ _NEARBY_FRAMES = 30
 _ON_A_FACE_IOU = 0.2
 _STRETCHES_TO_TRY = 50
 _MOST_OFFERED = 24
+_ALIKE_IOU = 0.9
 
 
 def _best_overlap(
@@ -86,6 +87,13 @@ def other_tracks(
     order = np.lexsort((gap, (gap == 0) != present_first))
     found = np.column_stack([lanes.tracks, lanes.first, lanes.last])[order[: _MOST_OFFERED + 1]]
     return [(other, first, last) for other, first, last in found.tolist() if other != track]
+
+
+def still_as_shown(project: "Project", index: int, track: int, shown: Shape) -> bool:
+    """Whether the machine has left a shape about where the person saw it, so it may be accepted."""
+    face = project.frame(index).face(track)
+    mark = face.mark(Kind.of(shown)) if face else None
+    return bool(mark and (mark.shape == shown or mark.shape.bounds.iou(shown.bounds) > _ALIKE_IOU))
 
 
 def needing_person(summary: Summary) -> NDArray[np.intp]:

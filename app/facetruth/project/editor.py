@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
+from itertools import product
 
 from facetruth.errors import FacetruthError
 from facetruth.labels import Box, Ellipse, Face, Kind, Landmarks, Mark, Pose, Shape, State
@@ -13,6 +14,7 @@ from facetruth.project.rows import (
     ASIDE,
     EMPTY,
     NONE,
+    SUBJECTS,
     Layer,
     Row,
     attributes_row,
@@ -202,18 +204,21 @@ class Editor(Ledger):
             draft.links.rename({track: REMOVED}, 0)
             draft.tracks.add(track)
 
-    def hide(self, index: int, track: int, stop: int = END) -> None:
-        """Mark a face not visible from a frame on, up to `stop` or its next shape by a person."""
+    def _next_word(self, pieces: list[Piece], index: int) -> int:
+        """The next frame on which a person said anything of a track."""
+        stops = [p.start for p in pieces if p.status and p.start > index]
+        for p, subject in product((p for p in pieces if not p.status), SUBJECTS.values()):
+            later = self.store.said(p.strand, subject, max(p.start, index + 1), p.stop)
+            stops.append(next((row.frame for row in later if row.state != NONE), END))
+        return min(stops, default=END)
+
+    def hide(self, index: int, track: int, stop: int | None = None) -> None:
+        """Mark a face not visible from a frame up to `stop`, or else its next shape by a person."""
         self._need_tracks(track)
         index = self._index(index)
         with self.editing("Mark not visible", index, track) as draft:
             pieces = draft.links.pieces(track)
-            stop = min([stop, *(p.start for p in pieces if p.status and p.start > index)])
-            for p in pieces:
-                for subject in range(3):
-                    later = self.store.said(p.strand, subject, max(p.start, index + 1), p.stop)
-                    shape = next((row for row in later if row.state != NONE), None)
-                    stop = min(stop, shape.frame if shape and not p.status else END)
+            stop = self._next_word(pieces, index) if stop is None else stop
             for p in pieces:
                 start, end = max(p.start, index), min(p.stop, stop)
                 draft.links.assign(p.strand, start, end, track, Status.HIDDEN)

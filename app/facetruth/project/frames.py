@@ -72,12 +72,17 @@ def _same_face(a: Box, b: Box) -> bool:
     return shared > 0.6 * min(a.area, b.area) and shared > 0.3 * (a.area + b.area - shared)
 
 
-def _winners(rows: Sequence[Row], links: Links) -> dict[int, dict[int, list[Row]]]:
-    """Per track and subject, the rows that stand, best first."""
+def _winners(rows: Sequence[Row], links: Links, gone: list[Box]) -> dict[int, dict[int, list[Row]]]:
+    """Per track and subject, the rows that stand, best first.
+
+    `gone` gets the places of corrected faces that a person has since removed or hidden.
+    """
     tracks: dict[int, dict[int, list[Row]]] = {}
     for row in rows:
         track, status = links.at(row.strand, row.frame)
         if row.strand == 0 or track == REMOVED or status:
+            if row.layer and row.subject < ATTRIBUTES and row.state not in (NONE, GUESSED):
+                gone.append(row.shape().bounds)
             continue
         standing = tracks.setdefault(track, {}).setdefault(row.subject, [])
         if row.state == NONE and row.layer == _SAID:
@@ -115,7 +120,8 @@ def _mark(standing: list[Row], suggesting: bool) -> Mark[Shape]:
 def _faces(frame: Frame, rows: Sequence[Row], links: Links, suggesting: bool) -> None:
     vouched: list[Face] = []
     found: list[Face] = []
-    for track, by_subject in sorted(_winners(rows, links).items()):
+    gone: list[Box] = []
+    for track, by_subject in sorted(_winners(rows, links, gone).items()):
         marks: list[Any] = [None, None, None]
         layer = -1
         for subject, standing in by_subject.items():
@@ -132,6 +138,8 @@ def _faces(frame: Frame, rows: Sequence[Row], links: Links, suggesting: bool) ->
                 pose_found, yaw_found, _ = described[-1].attributes()
                 yaw = yaw_found if yaw is None else yaw
                 face = face._replace(pose=pose or pose_found, yaw=yaw, ignored=ignored)
+            if gone and not layer and any(_same_face(box, face.bounds) for box in gone):
+                face = face.doubted("where a face was removed or hidden")
             (vouched if layer else found).append(face)
     if vouched and found:
         places = [(face.track, face.bounds) for face in vouched]

@@ -39,7 +39,7 @@ def _make_room(project: Editor, draft: Draft, labels: Mapping[int, Sequence[Face
     for index, faces in labels.items():
         for face in faces:
             samples.setdefault(face.track, []).append((index, face))
-    project.store.put("last track", max([last, *samples]))
+    project.store.put("last track", int(max([last, *samples])))
     for track, found in samples.items():
         if track <= last:
             found = found[:: len(found) // _FRAMES_TO_COMPARE + 1]

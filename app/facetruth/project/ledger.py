@@ -238,7 +238,7 @@ class Ledger:
                         f"drawn {r.strand}": True for r in drawn if r.subject in SUBJECTS.values()
                     }
                 highest = max((0, *links.changed, *(row.strand for row in draft.rows)))
-                self.store.put("last track", max(highest, self.store.get("last track", 0)))
+                self.store.put("last track", max(int(highest), self.store.get("last track", 0)))
                 self.store.add(draft.rows, edit)
                 self.store.put_facts(facts, edit)
             change = self._moved_past(Edit(edit, label, index, track), links)

@@ -67,6 +67,7 @@ class Links:
 
     def pieces(self, track: int) -> list[Piece]:
         """Everything that makes up a track."""
+        track = int(track)  # SQLite would store one of NumPy's integers as bytes
         strands = [s for s, steps in self._steps.items() if any(t == track for _, t, _ in steps)]
         return [p for s in sorted({track, *strands}) for p in self._pieces(s) if p.track == track]
 
@@ -74,6 +75,7 @@ class Links:
         return [p for s in self._steps for p in self._pieces(s) if p.status == Status.HIDDEN]
 
     def assign(self, strand: int, start: int, stop: int, track: int, status: int) -> None:
+        strand, start, stop, track = map(int, (strand, start, stop, track))
         if start >= stop:
             return
         old = [(p.start, p.track, p.status) for p in self._pieces(strand)]

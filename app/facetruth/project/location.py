@@ -3,6 +3,7 @@
 import hashlib
 import os
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,8 @@ from facetruth.files import write_atomically
 from facetruth.media import Media
 from facetruth.media.folders import PROJECT_SUFFIX
 from facetruth.project.store import FILE, Store
+
+_SAMPLED_IMAGES = 20
 
 
 def is_project(path: Path) -> bool:
@@ -47,6 +50,13 @@ def project_folder(media: Path) -> Path:
 def project_among(projects: Path, clip: Path, top: Path) -> Path:
     """Where a clip's project is when one folder holds those of all the clips under `top`."""
     return projects / f"{clip.relative_to(top)}{PROJECT_SUFFIX}"
+
+
+def project_within(folder: Path, media: Path) -> Path:
+    """The folder that was named or, if a batch filled that with projects, the media's own."""
+    media = media.absolute()
+    own = (project_among(folder, media, top) for top in reversed(media.parents))
+    return folder if is_project(folder) else next(filter(is_project, own), folder)
 
 
 def existing_project(media: Path) -> Path | None:
@@ -128,6 +138,20 @@ def inherit(folder: Path, media: Media) -> str:
     return f"The project in {earlier} {why}. The work goes on in a copy, {folder}."
 
 
+def _file_size(path: Path) -> int | None:
+    return path.stat().st_size if path.exists() else None
+
+
+def _check_moved_images(store: Store, path: Path, root: Path, names: Sequence[str]) -> None:
+    """Names alone cannot tell moved images from other images that are named alike."""
+    sizes = store.get("images", {})
+    if path.is_file() and list(sizes.values()) == [_file_size(path)] and not store.read_only:
+        store.rename_only_image(names[0])
+    elif sizes and not any(_file_size(root / name) == size for name, size in sizes.items()):
+        cause = f"these are not the images of the project in {store.path.parent}"
+        raise InputError(path, f"{cause}; choose another project folder")
+
+
 def bind(store: Store, media: Media) -> None:
     """Refuse media that the labels were not made on; otherwise record where it is."""
     folder = store.path.parent
@@ -146,14 +170,16 @@ def bind(store: Store, media: Media) -> None:
             f"wrong frames. They are safe in {folder}. Put the original back, or rename that "
             "folder to start afresh",
         )
-    if media.names:
-        store.key_by(media.names, in_order=media.is_sequence)
-    if store.read_only:
-        return
     try:
         place = Path(os.path.relpath(media.path, folder)).as_posix()
     except ValueError:  # on another drive
         place = media.path.absolute().as_posix()
+    if media.names:
+        if store.get("media", place) != place:
+            _check_moved_images(store, media.path, media.root, media.names)
+        store.key_by(media.names, in_order=media.is_sequence)
+    if store.read_only:
+        return
     with store.transaction():
         if switched:
             store.drop_machine_work()
@@ -161,7 +187,8 @@ def bind(store: Store, media: Media) -> None:
             store.put("identity", None)
         store.put("identity", store.get("identity") or os.urandom(8).hex())
         store.put("media", place)
-        store.put("images", media.names is not None)
+        names = (media.names or [])[:: len(media) // _SAMPLED_IMAGES + 1]
+        store.put("images", {name: _file_size(media.root / name) for name in names})
         store.put("sequence", media.is_sequence)
         store.put("fingerprint", media.fingerprint)
     if media.names is None:

@@ -1,9 +1,12 @@
 """The text files beside the store. One that somebody edited is put aside, never overwritten."""
 
 import hashlib
+import json
+import shutil
 import threading
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +24,17 @@ GROUND_TRUTH, FAILED, ELLIPSES, LANDMARKS = (
     "landmarks",
 )
 EDITED = "edited"
-BEFORE = ".before"
-"""Ends the name of what the project had written, beside an edited list that was put aside."""
+IMAGES = "images"
 _OFFERED = "edited outputs"
 _NO_FILE = ""
+
+
+def as_written(beside: Path, name: str) -> Path:
+    """A hidden copy of a list as it was written, or of the IMAGES that its numbers then meant.
+
+    It goes with the list when that is put aside, and tells which lines somebody changed.
+    """
+    return beside.with_name(f".{name}.before")
 
 
 def _digest(data: bytes | None) -> str:
@@ -47,7 +57,7 @@ class Outputs:
         self._by_frame: dict[int | None, set[str]] = defaultdict(set)
         self._waiting: dict[range, bool] = {}
         self._edited_in_place: set[str] = set()
-        self._lists: dict[str, str] = {}
+        self._copied: dict[str, int] = {}
 
     def _load(self) -> dict[str, tuple[int | None, str, str]]:
         if self._written is None:
@@ -69,13 +79,23 @@ class Outputs:
             failed = "".join(f"{media.title(i)}\n" for i in np.flatnonzero(summary.failed).tolist())
             texts = {GROUND_TRUTH: boxes, FAILED: failed, ELLIPSES: ellipses or None}
             self._replace({name: (None, text) for name, text in texts.items()}, sync=True)
-            self._lists = {GROUND_TRUTH: boxes, ELLIPSES: ellipses}
+            self._copy_lists({GROUND_TRUTH: boxes, ELLIPSES: ellipses})
             self._waiting.update(self._overview.take_refreshed())
             stretches = list(self._waiting.items())
             for indexes, any_points in counted(stretches, "Saving", len(stretches), progress):
                 if any_points or any(index in self._by_frame for index in indexes):
                     self._replace(self._landmark_files(indexes), sync=False)
                 del self._waiting[indexes]
+
+    def _copy_lists(self, lists: dict[str, str]) -> None:
+        media = self._ledger.media
+        lists = {name: text for name, text in lists.items() if name not in self._edited_in_place}
+        if GROUND_TRUTH in lists and IMAGES not in self._copied and not media.is_sequence:
+            lists[IMAGES] = json.dumps(media.names)
+        for name, text in lists.items():
+            if self._copied.get(name) != hash(text):
+                write_atomically(as_written(self._folder / name, name), text)
+                self._copied[name] = hash(text)
 
     def _landmark_files(self, indexes: range) -> dict[str, tuple[int | None, str | None]]:
         media = self._ledger.media
@@ -116,6 +136,9 @@ class Outputs:
                 (self._folder / name).unlink(missing_ok=True)
             else:
                 write_atomically(self._folder / name, data, sync=sync)
+        if settled := {name: (i, new, new) for name, (i, new, old) in records.items() if old}:
+            self._store.put_outputs(settled)
+            written.update(settled)
 
     def _put_aside(self, name: str) -> None:
         stamp = time.strftime("%Y-%m-%d-%H%M%S")
@@ -124,8 +147,9 @@ class Outputs:
         kept = self._folder / EDITED / stamp / name
         kept.parent.mkdir(parents=True, exist_ok=True)
         self._store.put(_OFFERED, [*self._store.get(_OFFERED, []), f"{EDITED}/{stamp}/{name}"])
-        if name in self._lists:
-            write_atomically(kept.with_name(f"{name}{BEFORE}"), self._lists[name])
+        for part in {GROUND_TRUTH: (name, IMAGES), ELLIPSES: (name,)}.get(name, ()):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(as_written(self._folder / name, part), as_written(kept, part))
         (self._folder / name).rename(kept)
 
     def edited(self) -> list[Path]:

@@ -1,5 +1,6 @@
 """Take in what somebody changed in a project's text outputs with another program."""
 
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,7 +16,7 @@ from facetruth.labels.overlap import pair_up
 from facetruth.project.editor import SAME_FACE_IOU, check, rejection
 from facetruth.project.frames import Frame
 from facetruth.project.ledger import Draft, shown_strands
-from facetruth.project.outputs import BEFORE, EDITED, ELLIPSES, GROUND_TRUTH, LANDMARKS
+from facetruth.project.outputs import EDITED, ELLIPSES, GROUND_TRUTH, IMAGES, LANDMARKS, as_written
 from facetruth.project.project import Project
 from facetruth.project.rows import EMPTY, Layer, frame_row, mark_row
 from facetruth.tasks import Progress, counted, silent
@@ -78,16 +79,24 @@ def _in_points(project: Project, path: Path, name: str) -> Iterator[Difference]:
                 yield Difference(index, None, face.landmarks.shape)
 
 
+def _lined_up(project: Project, labels: LabelSet, path: Path) -> LabelSet:
+    """On stills, a number means the image that had it when the list was written."""
+    order = as_written(path, IMAGES)
+    if not labels.by_name and not project.media.is_sequence and order.is_file():
+        names = json.loads(order.read_text("utf-8"))
+        if beyond := [index for index in labels.frames if index >= len(names)]:
+            raise InputError(path, f"it names image {beyond[0] + 1}, of {len(names)}")
+        labels.faces = {names[index]: faces for index, faces in labels.frames.items()}
+    return line_up(labels, project.media)
+
+
 def _in_list(project: Project, path: Path, name: str, notes: list[str]) -> Iterator[Difference]:
     format = "ground-truth" if name == GROUND_TRUTH else "fddb"
-    base = Source(path.with_name(f"{name}{BEFORE}"))
-    if not base.path.is_file():
-        project.overview.summary()
-        base.text = project.overview.texts()[name == ELLIPSES]
-    into = Reading(LabelSet(format=format, path=path))
-    FORMATS[format].codec.read(base, into)
-    before = line_up(into.finish(), project.media).frames
-    edited = line_up(read_labels(path, format), project.media)
+    base, into = as_written(path, name), Reading(LabelSet(format=format, path=path))
+    if base.is_file():  # without it, no line can be known to have been deleted
+        FORMATS[format].codec.read(Source(base), into)
+    before = _lined_up(project, into.finish(), path).frames
+    edited = _lined_up(project, read_labels(path, format), path)
     notes += edited.skipped
     after = edited.frames
     for index in sorted(before.keys() | after.keys()):

@@ -79,7 +79,8 @@ class Project(Editor):
             path = path.parent
         if location.is_project(path) and folder is None:
             path, folder = location.media_of(path), path
-        existing = location.existing_project(path) if folder is None else Path(folder)
+        folder = None if folder is None else location.project_within(Path(folder), path)
+        existing = folder or location.existing_project(path)
         known = existing is not None and location.is_project(existing)
         if known and existing and not path.exists():
             raise InputError(path, f"it was moved or deleted. Its labels are safe in {existing}")
@@ -116,7 +117,7 @@ class Project(Editor):
         progress: Progress = silent,
     ) -> Self:
         """Open a project to read it, though it be open elsewhere; make it only if there is none."""
-        place = Path(path if folder is None else folder)
+        place = Path(path) if folder is None else location.project_within(Path(folder), Path(path))
         made = location.is_project(place) or (folder is None and location.existing_project(place))
         return cls.open(path, folder, sequence, read_only=bool(made), progress=progress)
 

@@ -8,14 +8,24 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from facetruth.assist.propose import Proposal, propose_video
-from facetruth.errors import FacetruthError
+from facetruth.errors import FacetruthError, InputError
 from facetruth.labels import Box, Face, Kind, schemes
 from facetruth.labels.overlap import pair_up
 from facetruth.project import following
 from facetruth.project.editor import SAME_FACE_IOU
 from facetruth.project.ledger import CHUNK, Change
 from facetruth.project.links import REMOVED
-from facetruth.project.rows import ATTRIBUTES, BOX, LABELLED, NONE, SUBJECTS, Layer, Row, face_rows
+from facetruth.project.rows import (
+    ACCEPTED,
+    ATTRIBUTES,
+    BOX,
+    LABELLED,
+    NONE,
+    SUBJECTS,
+    Layer,
+    Row,
+    face_rows,
+)
 from facetruth.tasks import Progress
 from facetruth.vision.engines import Engine, open_engine
 
@@ -24,8 +34,9 @@ if TYPE_CHECKING:
 
 _STORE_EVERY_SECONDS = 0.15
 _RESUME_OVERLAP = 15
+_ALARM_REACH = 50
+_UNSEEN = "new on a frame that was accepted"
 _CHECKED = "labels checked up to edit"
-_DECODE_CACHE_BYTES = 32 << 20
 
 
 def _places(rows: Iterable[Row]) -> tuple[list[Row], list[Box]]:
@@ -43,21 +54,41 @@ class Recorder:
     def __init__(self, project: "Project", kind: Kind, run: int) -> None:
         self._project, self._kind, self._run = project, kind, run
         self._strands: dict[int, int] = {}
+        self._alarms: dict[int, Row] = {}
+        """Per face of this run, the removed shape that it was last taken to be."""
 
     def _edited(self, strand: int, index: int) -> bool:
         links = self._project.rules.links
         return strand in links or self._project.revision(links.at(strand, index)[0]) > 0
 
+    def _removed(self, row: Row) -> bool:
+        return self._project.rules.links.at(row.strand, row.frame)[0] == REMOVED
+
+    def _alarm(self, index: int, face: Face, old: Row | None) -> Row | None:
+        """The removed false alarm that a face is, for as long as it stays in that place."""
+        project, near = self._project, [self._alarms.get(face.track)]
+        if old:
+            near = [old] if self._removed(old) else []
+        elif face.track not in self._strands and not near[0] and project.rules.links:
+            ahead = project.store.rows(range(len(project))[index : index + _ALARM_REACH])
+            near = [row for row in _places(ahead)[0] if self._removed(row)]
+        for row in near:
+            if row and row.shape().bounds.iou(face.bounds) >= SAME_FACE_IOU:
+                self._alarms[face.track] = row
+                return row
+        self._alarms.pop(face.track, None)
+        return None
+
     def _on_sequence(self, proposal: Proposal, matches: dict[int, Row]) -> list[int]:
         index = proposal.index
-        chosen: dict[int, int] = {}
+        alarms = (self._alarm(index, face, matches.get(n)) for n, face in enumerate(proposal.faces))
+        chosen = {n: row.strand for n, row in enumerate(alarms) if row}
         for n, old in matches.items():
+            if n in chosen:
+                continue
             own = self._strands.setdefault(proposal.faces[n].track, old.strand)
             if own != old.strand and old.layer != Layer.FOLLOWED:
-                if (
-                    old.state == NONE
-                    or self._project.rules.links.at(old.strand, index)[0] == REMOVED
-                ):
+                if old.state == NONE:
                     own = old.strand  # passing over a rejection does not reject the rest
                 elif self._edited(old.strand, index) or self._edited(own, index):
                     own = self._strands[proposal.faces[n].track] = old.strand
@@ -88,7 +119,11 @@ class Recorder:
             }
             fresh = count(1 + max((row.strand for row in earlier), default=0))
             strands = [own.get(n) or next(fresh) for n in range(len(faces))]
-        for strand, face in zip(strands, faces, strict=True):
+        accepted = any(row.state == ACCEPTED for row in earlier)
+        for n, (strand, face) in enumerate(zip(strands, faces, strict=True)):
+            unseen = n not in matches or matches[n].reason == _UNSEEN
+            if accepted and unseen and strand not in labelled:
+                face = face.doubted(_UNSEEN)
             if strand in labelled and not project.media.is_sequence and self._kind != Kind.BOX:
                 face = face._replace(box=None)  # it would be one more guess to accept
             yield from face_rows(proposal.index, strand, Layer.PROPOSED, face)
@@ -99,12 +134,11 @@ class Recorder:
         replaced = (BOX, ATTRIBUTES, SUBJECTS[self._kind])
         with store.transaction():
             earlier, _ = project.rows_by_frame(indexes)
-            links = project.rules.links
-            for proposal in batch:
+            for proposal in (proposal for proposal in batch if not proposal.unreadable):
                 old = earlier[proposal.index]
                 rows = list(self._rows(proposal, old))
                 # What a person removed stays stored, to be known again by any later run.
-                stale = (r for r in old if links.at(r.strand, r.frame)[0] != REMOVED)
+                stale = (row for row in old if not self._removed(row))
                 store.drop_proposed(row for row in stale if row.subject in replaced)
                 store.add(rows)
                 last = max([store.get("last track", 0), *(row.strand for row in rows)])
@@ -118,6 +152,8 @@ class Recorder:
         stored, total = 0.0, len(self._project)
         try:
             for proposal in proposals:
+                if proposal.unreadable and not (path := self._project.media.path).exists():
+                    raise InputError(path, "it was moved or deleted while it was open")
                 batch.append(proposal)
                 done += 1
                 if time.monotonic() - stored > _STORE_EVERY_SECONDS:
@@ -154,7 +190,7 @@ def _propose_sequence(project: "Project", engine: Engine, again: bool, progress:
     def styled(face: Face) -> Face:
         return face.with_mark(face.box._replace(shape=style(face.box.shape))) if face.box else face
 
-    with project.media.clone(_DECODE_CACHE_BYTES) as media:
+    with project.media.clone(cache_bytes=0) as media:
         found = propose_video(media, engine, start=start, faces=project.expected_faces)
         proposals = (Proposal(p.index, tuple(map(styled, p.faces)), p.unreadable) for p in found)
         Recorder(project, Kind.BOX, run).record(proposals, start, progress)

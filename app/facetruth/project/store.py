@@ -87,7 +87,9 @@ class Store:
             # With no log beside it, nobody is writing, and the folder may be read-only.
             live = self.path.with_name(f"{FILE}-wal").exists()
             options = "?mode=ro" if live or os.access(self.path.parent, os.W_OK) else "?immutable=1"
-        address = self.path.absolute().as_uri().replace("file://", "file:", os.name == "nt")
+        address = self.path.absolute().as_uri()
+        if not address.startswith("file:///"):  # SQLite wants a Windows share in the path
+            address = address.replace("file://", "file:////", 1)
         return sqlite3.connect(
             address + options, uri=True, isolation_level=None, check_same_thread=False
         )
@@ -196,8 +198,14 @@ class Store:
                 raise InputError(self.path.parent, cause)
             self._ids, self._indexes = ids, {frame: index for index, frame in enumerate(ids)}
 
+    def rename_only_image(self, name: str) -> None:
+        with self.transaction():
+            self._db.execute(
+                "UPDATE images SET name = ?", (name.encode("utf-8", "surrogateescape"),)
+            )
+
     def _id(self, index: int) -> int:
-        return index if self._ids is None else self._ids[index]
+        return int(index) if self._ids is None else self._ids[index]
 
     def _among(self, indexes: Iterable[int]) -> str:
         return json.dumps([self._id(index) for index in indexes])
@@ -219,7 +227,8 @@ class Store:
         self._db.execute("DELETE FROM marks WHERE edit > ? AND edit > 0", (self.head,))
         self._db.execute("DELETE FROM facts WHERE edit > ?", (self.head,))
         self._db.execute("DELETE FROM edits WHERE id > ?", (self.head,))
-        values = (label, author, time.time(), None if index is None else self._id(index), track)
+        frame = None if index is None else self._id(index)
+        values = label, author, time.time(), frame, None if track is None else int(track)
         edit = self._db.execute("INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid
         self.put("head", edit)
         return self.head
@@ -286,7 +295,7 @@ class Store:
             start = found[-1][0] + 1
 
     def add(self, rows: Iterable[Row], edit: int = 0) -> None:
-        values = ((self._id(row.frame), *row[1:-1], edit) for row in rows)
+        values = ((self._id(row.frame), int(row.strand), *row[2:-1], edit) for row in rows)
         self._db.executemany(
             f"REPLACE INTO marks ({_COLUMNS}, edit) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             values,

@@ -8,7 +8,7 @@ import numpy as np
 import PIL.Image
 from PySide6.QtGui import QImage
 
-from facetruth.errors import FacetruthError, explain
+from facetruth.errors import FacetruthError
 from facetruth.labels import Image
 from facetruth.media import Media
 from facetruth.ui.images import to_qimage
@@ -109,8 +109,9 @@ class Loader:
     def _prepare(self, index: int, tone: tuple[float, float]) -> Picture:
         try:
             image = toned(self._media[index], tone)
-        except (FacetruthError, OSError) as error:
-            return Picture(index, tone, QImage(), fault=explain(error))
+        except Exception as error:  # whatever it is, this thread must go on to other frames
+            known = isinstance(error, FacetruthError | OSError)
+            return Picture(index, tone, QImage(), fault=str(error) if known else repr(error))
         reduced = None
         if (side := max(image.shape)) > _REDUCE_FROM:
             smaller = PIL.Image.fromarray(image).reduce(max(2, round(side / 1600)))

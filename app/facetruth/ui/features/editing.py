@@ -45,8 +45,18 @@ class Editing:
         window.playback.stop()
 
         def accept(project: Project) -> bool:
-            project.accept(session.index)
-            return True
+            shown = session.frame.faces if session.frame else ()
+            with project.store.lock:
+                same = len(shown) == len(project.faces(session.index)) and all(
+                    choosing.still_as_shown(project, session.index, face.track, mark.shape)
+                    for face in shown
+                    for mark in face.marks
+                )
+                if same:
+                    project.accept(session.index)
+                else:
+                    window.say("The machine has just changed this frame. Look again.")
+            return same
 
         if not session.edit(accept) or not session.frame:
             return

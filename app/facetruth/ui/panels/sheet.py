@@ -12,6 +12,7 @@ from PySide6.QtWidgets import QAbstractScrollArea, QComboBox, QFrame, QVBoxLayou
 from facetruth.formats.text import plural
 from facetruth.labels import Box, Mark, Shape
 from facetruth.media import Media
+from facetruth.project.choosing import still_as_shown
 from facetruth.project.rows import ACCEPTED, GUESSED
 from facetruth.project.summary import FACE
 from facetruth.ui.canvas import painting
@@ -54,8 +55,8 @@ class Grid(QAbstractScrollArea):
         super().__init__()
         self._session = session
         self._faces: NDArray[Any] = np.zeros(0, dtype=FACE)
-        self.seen: list[tuple[int, int]] = []
-        """The index and track of each face whose crop was last painted."""
+        self.seen: dict[tuple[int, int], Shape] = {}
+        """By index and track, the shapes whose crops were last painted."""
         self.left_out: set[tuple[int, int]] = set()
         self._marks: dict[tuple[int, int], Mark[Shape] | None] = {}
         self._media: tuple[Media, Media] | None = None
@@ -175,7 +176,7 @@ class Grid(QAbstractScrollArea):
                     self._marks[index, track] = face and (face.mark(session.kind) or face.marks[0])
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        page, wanted, self.seen = self._page(), [], []
+        page, wanted, self.seen = self._page(), [], {}
         if page:
             self._read_marks(page)
         with QPainter(self.viewport()) as painter:
@@ -191,7 +192,7 @@ class Grid(QAbstractScrollArea):
                     wanted.append((face[0], _square(mark.shape), self._session.tone))
                     if (crop := self._crops.get(wanted[-1])) and not crop.isNull():
                         self._paint_cell(painter, self.cell(number), crop, mark, face)
-                        self.seen.append(face)
+                        self.seen[face] = mark.shape
         self._crops.want(sorted(wanted))
         self.painted.emit()
 
@@ -268,9 +269,10 @@ class ContactSheet(QWidget):
     def accept_page(self) -> None:
         chosen: dict[int, list[int]] = {}
         for index, track in self._accepted():
-            chosen.setdefault(index, []).append(track)
+            if still_as_shown(self._session.project, index, track, self.grid.seen[index, track]):
+                chosen.setdefault(index, []).append(track)
         self._session.edit(lambda project: project.accept_faces(chosen))
-        self.grid.seen = []
+        self.grid.seen = {}
         if self.choice.currentText() == "All faces":
             bar = self.grid.verticalScrollBar()
             bar.setValue(bar.value() + bar.pageStep())
