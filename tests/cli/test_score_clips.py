@@ -37,6 +37,8 @@ def test_truth_that_starts_late(run, tmp_path):
         assert scores(run, "tracking", truth, result, "--start-frame", 31)["f"] == 1
     assert scores(run, "tracking", truth, truth, "--start-frame", 31)["f"] == 1
     assert scores(run, "tracking", tmp_path / "a.txt", truth)["f"] == 1
+    early = numbered(tmp_path / "early.txt", whole)
+    assert scores(run, "tracking", early, truth, "--start-frame", 31)["f"] == 20 / 50
     unsure = run("score", "tracking", tmp_path / "a.txt", otb(tmp_path / "c.txt", moving(9)))
     assert unsure.exit_code == 2 and "--result-start-frame" in unsure.output
 
@@ -116,6 +118,14 @@ def test_track_then_score_with_report_and_video(run, tmp_path):
     with open_media(tmp_path / "v.mp4") as video:
         red, green, blue = video[7][60, 17].astype(int)
         assert len(video) == 8 and green > max(red, blue) + 40
+
+
+def test_a_detector_is_scored_on_the_frames_of_a_clip(run, tmp_path):
+    numbered_clip(tmp_path, 4)
+    truth = numbered(tmp_path / "clip_gt.txt", moving(4))
+    found = write(tmp_path / "found.txt", "000002\n1\n11 40 30 40 0.9\n")
+    assert scores(run, "fddb", truth, found)["true_positive_rate"] == 0.25
+    assert scores(run, "tracking", truth, found)["f"] == 0.25
 
 
 def test_each_face_gets_a_tracker(run, tmp_path):

@@ -89,7 +89,8 @@ def chart_svg(chart: Chart) -> str:
         f'role="img" font-family="sans-serif" font-size="12" fill="#222">',
         f"<title>{as_text(chart.title)}</title>",
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
-        f'<clipPath id="plot"><rect width="{_WIDTH}" height="{_HEIGHT + 2}"/></clipPath>',
+        f'<defs><clipPath id="plot"><rect width="{_WIDTH}" height="{_HEIGHT + 2}"/></clipPath>',
+        "</defs>",
         _text(middle, 20, chart.title, 'text-anchor="middle" font-weight="bold" font-size="14"'),
         _text(middle, bottom + 34, chart.x_label, 'text-anchor="middle"'),
         _text(

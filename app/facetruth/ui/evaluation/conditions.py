@@ -27,7 +27,7 @@ from facetruth.vision.trackers import TRACKERS
 from facetruth.workflows import tracking
 from facetruth.workflows.report import Table
 from facetruth.workflows.scores import clips, reporting, review
-from facetruth.workflows.scores.comparison import Source
+from facetruth.workflows.scores.inputs import Source
 from facetruth.workflows.scores.scores import Scores
 from facetruth.workflows.scores.truth import CONDITIONS, conditions_in
 

@@ -31,9 +31,10 @@ from facetruth.ui.widgets import action_button, column, label, row
 from facetruth.ui.window import Window
 from facetruth.workflows.charts import TRUTH_STYLE, Chart, as_text, result_style
 from facetruth.workflows.scores import comparison, pictures, reporting
-from facetruth.workflows.scores.comparison import Mode, Source
+from facetruth.workflows.scores.comparison import Mode
 from facetruth.workflows.scores.detections import DetectionEvaluation
 from facetruth.workflows.scores.evaluation import merged, summary_table
+from facetruth.workflows.scores.inputs import Source
 
 _COLUMNS = {
     "result": "result",

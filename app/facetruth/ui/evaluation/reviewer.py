@@ -11,9 +11,10 @@ from facetruth.tasks import Progress
 from facetruth.ui.playback import Playback
 from facetruth.ui.session import Session
 from facetruth.workflows.scores import comparison, review
-from facetruth.workflows.scores.comparison import Comparison, Mode, Source
+from facetruth.workflows.scores.comparison import Comparison, Mode
 from facetruth.workflows.scores.detections import DetectionEvaluation
 from facetruth.workflows.scores.evaluation import Evaluation
+from facetruth.workflows.scores.inputs import Source
 
 _LEAD = 6
 """Frames shown before and after a looped stretch, as its cause often lies just before it."""

@@ -9,13 +9,13 @@ from facetruth import formats
 from facetruth.datasets.conditions import UNKNOWN, ConditionRow, condition_table
 from facetruth.errors import FacetruthError, InputError
 from facetruth.formats.text import plural, quote
-from facetruth.media import Media, open_media
+from facetruth.media import open_media
 from facetruth.scoring.mot import MotCounts
 from facetruth.scoring.tracking import TrackingTotals
 from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows.report import Cell, Table
 from facetruth.workflows.scores import folders, inputs
-from facetruth.workflows.scores.evaluation import Side, merged, summary_table
+from facetruth.workflows.scores.evaluation import merged, summary_table
 from facetruth.workflows.scores.inputs import Options
 from facetruth.workflows.scores.scores import Case, Scores
 from facetruth.workflows.scores.tracks import (
@@ -76,49 +76,30 @@ def _case(
     progress: Progress,
 ) -> Case:
     assert clip.truth
-    truth_format = inputs.format_of(clip.truth, options.truth_format)
-    result_formats = {
-        name: inputs.format_of(path, options.result_format) for name, path in results.items()
-    }
-    # The start frame is for files without frame numbers; if there are none, it moves the truth.
-    for_truth = truth_format == "otb" or "otb" not in result_formats.values()
-    start = options.start_frame if for_truth else None
-    truth = None
-    if truth_format == "mot" and start is None:
-        truth = inputs.mot_side(clip.truth, "The truth", result=False)
-    with open_media(options.media, True, progress) if options.media else nullcontext() as media:
-        read = None if truth else read_truth(clip.truth, truth_format, start, progress, media)
-        place = clip.media or (read.media if read else clip_of_file(clip.truth))
+    own, *sources = inputs.sources(clip.truth, list(results.values()), options)
+    place = clip.media or clip_of_file(clip.truth)
+    # Other formats may name the frames' images, or give sizes as fractions of them.
+    plain = all(source.format in ("otb", "mot", "ground-truth") for source in (own, *sources))
+    with open_media(place, True, progress) if place and not plain else nullcontext() as media:
+        truth = inputs.mot_side(own, "The truth", result=False)
+        read = None if truth else read_truth(*own, progress, media)
         if read:
             truth = inputs.clip_side(read.labels, "The truth", media)
         if not truth or not truth.rows.boxes.size:
             raise InputError(clip.truth, "has no faces to score against")
         evaluations = []
-        for name, path in results.items():
-            result = _result(truth, path, name, result_formats[name], options, media, progress)
+        for name, source in zip(results, sources, strict=True):
+            result = inputs.mot_side(source, name, result=True)
+            if result is None:
+                labels = formats.read_labels(*source, result=True, media=media, progress=progress)
+                result = inputs.placed(truth, labels, name, options.start_frame, media)
             if read and not read.labels.placed:
                 inputs.check_start(clip.truth, truth, result)
             evaluations.append(judge(truth, result))
     if read is None:
         return Case(clip.name, evaluations, (), place)
     truth.unplaced = None if read.labels.placed else read.labels
-    return Case(clip.name, evaluations, read.notices, place, read.review)
-
-
-def _result(
-    truth: Side,
-    path: Path,
-    name: str,
-    format: str | None,
-    options: Options,
-    media: Media | None,
-    progress: Progress,
-) -> Side:
-    start = options.result_start_frame
-    if format == "mot" and start is None and (side := inputs.mot_side(path, name, result=True)):
-        return side
-    labels = formats.read_labels(path, format, start, result=True, media=media, progress=progress)
-    return inputs.placed(truth, labels, name, options.start_frame, media)
+    return Case(clip.name, evaluations, read.notices, place or read.media, read.review)
 
 
 def score_folder(folder: Path, results: Sequence[Path], progress: Progress = silent) -> Scores:

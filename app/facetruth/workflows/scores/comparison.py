@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from pathlib import Path
-from typing import NamedTuple
 
 from facetruth import formats
 from facetruth.errors import FacetruthError, explain
@@ -18,6 +16,7 @@ from facetruth.workflows.scores import inputs
 from facetruth.workflows.scores.detections import DetectionEvaluation
 from facetruth.workflows.scores.evaluation import Evaluation, Side
 from facetruth.workflows.scores.images import times_in
+from facetruth.workflows.scores.inputs import Source
 from facetruth.workflows.scores.points import LandmarkEvaluation
 from facetruth.workflows.scores.scores import Case, Scores
 from facetruth.workflows.scores.tracks import TrackingEvaluation
@@ -37,14 +36,6 @@ class Mode(StrEnum):
     TRACKING = "Tracking"
     DETECTION = "Detection"
     LANDMARKS = "Landmarks"
-
-
-class Source(NamedTuple):
-    """A result's file, and how to read it. `start` is the frame of its first line, from 1."""
-
-    path: Path
-    format: str | None = None
-    start: int | None = None
 
 
 @dataclass(frozen=True)

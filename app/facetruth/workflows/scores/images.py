@@ -1,23 +1,27 @@
 """Scoring detectors and landmarks from files."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from facetruth import formats
 from facetruth.errors import FacetruthError, InputError
 from facetruth.files import inside, write_atomically
+from facetruth.formats import LabelSet
+from facetruth.formats.names import frame_name
 from facetruth.formats.text import quote
 from facetruth.labels import Image
-from facetruth.media import image_size, read_image
+from facetruth.media import Media, image_size, open_media, read_image
 from facetruth.media.folders import IMAGE_SUFFIXES
 from facetruth.media.stills import ImageSet
 from facetruth.scoring.landmarks import THRESHOLD
 from facetruth.tasks import Progress, silent
 from facetruth.workflows.scores import inputs
-from facetruth.workflows.scores.evaluation import Side
-from facetruth.workflows.scores.inputs import Names, Options
+from facetruth.workflows.scores.evaluation import Evaluation, Side, frame_number
+from facetruth.workflows.scores.inputs import Names, Options, Source
 from facetruth.workflows.scores.points import LandmarkEvaluation
 from facetruth.workflows.scores.scores import Case, Scores
 from facetruth.workflows.scores.truth import Truth, read_truth, resolve
@@ -37,29 +41,89 @@ class _Pictures(ImageSet):
         for suffix in _SUFFIXES:
             if os.path.isfile(f"{path}{suffix}"):  # noqa: PTH113 - a third of the time
                 return f"{path}{suffix}"
-        raise InputError(self.root, f"has no image {quote(self.names[index])}")
+        cause = f"has no image {quote(self.names[index])}; name the images' folder with --images"
+        raise InputError(self.root, cause)
 
     def _read(self, index: int) -> Image:
         return read_image(self.file(index))
 
 
-def _read(
-    path: Path, results: Sequence[Path], options: Options, progress: Progress
-) -> tuple[Truth, Names, Side, list[Side]]:
-    truth = read_truth(resolve(path), options.truth_format, options.start_frame, progress)
-    if truth.names and not truth.sequence:
-        frames = truth.labels.frames
-        truth.labels.faces = {truth.names[index]: faces for index, faces in frames.items()}
+class _Labels(NamedTuple):
+    """The truth and the results on the same indexes. `size` needs the pictures."""
+
+    truth: Truth
+    true: Side
+    results: list[Side]
+    names: Names
+    title: Callable[[int], str]
+    size: Callable[[int], tuple[int, int]]
+    pictures: Path | Media | None
+
+
+def _read(path: Path, results: Sequence[Path], options: Options, progress: Progress) -> _Labels:
+    own, *sources = inputs.sources(resolve(path), results, options)
+    with ExitStack() as opened:
+        media = None
+        if options.media and any(_is_yolo(source) for source in (own, *sources)):
+            media = opened.enter_context(open_media(options.media, progress=progress))
+        truth = read_truth(*own, progress, media)
+        found = [
+            formats.read_labels(*s, result=True, media=media, progress=progress) for s in sources
+        ]
     if not truth.labels.count:
         raise InputError(path, "has no faces to score against")
-    names, sides = inputs.image_names(truth.labels), []
-    for name, result in zip(inputs.distinct_names(results), results, strict=True):
-        format, start = options.result_format, options.result_start_frame
-        labels = formats.read_labels(result, format, start, result=True, progress=progress)
-        if labels.format == "pts" and result.is_file() and path.is_file() and len(names.names) == 1:
+    named = dict(zip(inputs.distinct_names(results), found, strict=True))
+    root = options.media or truth.media
+    if truth.names and not truth.sequence:
+        truth.labels.faces = {truth.names[i]: faces for i, faces in truth.labels.frames.items()}
+    if root and not truth.labels.by_name:
+        return _on_frames(truth, named, root, progress)
+    names = inputs.image_names(truth.labels)
+    for labels in found:
+        if (
+            labels.format == "pts"
+            and labels.path.is_file()
+            and path.is_file()
+            and len(names.names) == 1
+        ):
             labels.faces = dict.fromkeys(names.names, *labels.faces.values())  # whatever its name
-        sides.append(names.side(labels, name))
-    return truth, names, names.side(truth.labels, "The truth"), sides
+    root = root or path
+    pictures = _Pictures(root if root.is_dir() else root.parent, names.names)
+
+    @cache
+    def size(index: int) -> tuple[int, int]:
+        known = truth.labels.sizes.get(names.names[index])
+        return known if known and not options.media else image_size(pictures.file(index))
+
+    sides = [names.side(labels, name) for name, labels in named.items()]
+    true = names.side(truth.labels, "The truth")
+    return _Labels(truth, true, sides, names, names.names.__getitem__, size, pictures)
+
+
+def _is_yolo(source: Source) -> bool:
+    with suppress(InputError):
+        return (source.format or formats.recognise(source.path)) == "yolo"
+    return False
+
+
+def _on_frames(
+    truth: Truth, results: dict[str, LabelSet], clip: Path, progress: Progress
+) -> _Labels:
+    with open_media(clip, True, progress) as media:
+        true = inputs.clip_side(truth.labels, "The truth", media)
+        sides = [inputs.placed(true, labels, name, None, media) for name, labels in results.items()]
+        size, count = media.size(), len(media)
+    true.unplaced = None if truth.labels.placed else truth.labels
+    for side in sides if true.unplaced else ():
+        inputs.check_start(truth.labels.path, true, side)
+    names = Names([frame_name(index) for index in range(count)])
+    return _Labels(truth, true, sides, names, frame_number, lambda _: size, clip)
+
+
+def _scores(title: str, read: _Labels, evaluations: Sequence[Evaluation]) -> Scores:
+    truth = read.truth
+    case = Case(truth.labels.path.name, evaluations, truth.notices, read.pictures, truth.review)
+    return Scores.of(title, case)
 
 
 def score_fddb(
@@ -74,30 +138,15 @@ def score_fddb(
 
     if roc is not None and len(results) > 1:
         raise FacetruthError("The ROC files hold one result; score one at a time")
-    truth, names, true, sides = _read(path, results, options, progress)
-    root = options.media or (truth.media if truth.names else None)
-    pictures = _Pictures(root if root.is_dir() else root.parent, names.names) if root else None
-
-    @cache
-    def size(index: int) -> tuple[int, int]:
-        if pictures:
-            return image_size(pictures.file(index))
-        if known := truth.labels.sizes.get(names.names[index]):
-            return known
-        raise FacetruthError(
-            "FDDB's rules cut shapes to the image; name their folder with --images"
-        )
-
-    title = names.names.__getitem__
+    read = _read(path, results, options, progress)
     evaluations = [
-        DetectionEvaluation(true, side, title, size, progress=progress) for side in sides
+        DetectionEvaluation(read.true, side, read.title, read.size, progress=progress)
+        for side in read.results
     ]
     if roc is not None:
         for ending, text in evaluations[0].roc.official_files().items():
             write_atomically(Path(roc + ending), text)
-    return Scores.of(
-        "FDDB scores", Case(path.name, evaluations, truth.notices, pictures, truth.review)
-    )
+    return _scores("FDDB scores", read, evaluations)
 
 
 def times_in(result: Path) -> Path | None:
@@ -115,16 +164,9 @@ def score_landmarks(
     """`times` has `name seconds` lines; by default it is a result folder's `times.txt`."""
     if not 0 < threshold < 100:
         raise FacetruthError("The threshold must be a share of the eye distance, such as 0.08")
-    truth, names, true, sides = _read(path, results, options, progress)
-    evaluations = []
-    for result, side in zip(results, sides, strict=True):
+    read, evaluations = _read(path, results, options, progress), []
+    for result, side in zip(results, read.results, strict=True):
         file = times or times_in(result)
-        seconds = names.seconds(file) if file else None
-        evaluations.append(
-            LandmarkEvaluation(true, side, names.names.__getitem__, threshold, seconds)
-        )
-    root = options.media or truth.media or path.parent
-    pictures = _Pictures(root if root.is_dir() else root.parent, names.names)
-    return Scores.of(
-        "300-W scores", Case(path.name, evaluations, truth.notices, pictures, truth.review)
-    )
+        seconds = read.names.seconds(file) if file else None
+        evaluations.append(LandmarkEvaluation(read.true, side, read.title, threshold, seconds))
+    return _scores("300-W scores", read, evaluations)

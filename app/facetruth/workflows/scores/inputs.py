@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +37,33 @@ class Options:
     media: Path | None = None
 
 
-def format_of(path: Path, given: str | None) -> str | None:
+class Source(NamedTuple):
+    """A label file, and how to read it. `start` is the frame of its first line, from 1."""
+
+    path: Path
+    format: str | None = None
+    start: int | None = None
+
+
+def sources(truth: Path | None, results: Sequence[Path], options: Options) -> list[Source]:
+    """How to read the truth, and then each result.
+
+    The start frame is for the files that have no frame numbers. If all have, it moves the truth.
+    """
+    own = _format_of(truth, options.truth_format) if truth else None
+    found = [_format_of(path, options.result_format) for path in results]
+    for_results = own != "otb" and "otb" in found
+    start = options.start_frame if for_results else None
+    return [
+        Source(truth or Path(), own, None if for_results else options.start_frame),
+        *(
+            Source(path, format, options.result_start_frame or (start if format == "otb" else None))
+            for path, format in zip(results, found, strict=True)
+        ),
+    ]
+
+
+def _format_of(path: Path, given: str | None) -> str | None:
     """None for a folder or an empty file, which `read_labels` knows what to do with."""
     if given or not path.is_file():
         return given
@@ -57,7 +84,10 @@ def side_of(labels: LabelSet, name: str, faces: Mapping[int, Sequence[Face]]) ->
 def clip_side(labels: LabelSet, name: str, media: Media | None = None) -> Side:
     """Labels by frame, even if the file names images. Faces without ids are linked by overlap."""
     if labels.by_name:
-        labels = alignment.line_up(labels, media) if media else alignment.numbered(labels)
+        own_names = media and (not media.is_sequence or alignment.locate(labels.images, media))
+        labels = (
+            alignment.line_up(labels, media) if media and own_names else alignment.numbered(labels)
+        )
     faces = labels.frames
     if min(faces, default=0) < 0:
         raise alignment.frame_zero(labels)
@@ -226,13 +256,13 @@ class _BoxFaces(Mapping[int, Sequence[Face]]):
         ]
 
 
-def mot_side(path: Path, name: str, result: bool) -> Side | None:
+def mot_side(source: Source, name: str, result: bool) -> Side | None:
     """A MOTChallenge file as arrays, which is quicker and keeps the distractors.
 
-    None if it has anything unusual, which `read_labels` knows how to take or to refuse.
+    None for another format, or if it has anything unusual: `read_labels` takes or refuses that.
     """
-    table = mot.read_rows(path)
-    if not len(table):
+    path, format, start = source
+    if format != "mot" or start is not None or not len(table := mot.read_rows(path)):
         return None
     frames, tracks, boxes = table[:, 0], table[:, 1], table[:, 2:6]
     usual = (np.abs(table) < min(MAX_COORDINATE, MAX_FRAME)).all() and (table[:, :2] % 1 == 0).all()

@@ -14,9 +14,8 @@ from facetruth.project import Project
 from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows import tracking
 from facetruth.workflows.scores import comparison, folders, inputs
-from facetruth.workflows.scores.comparison import Source
 from facetruth.workflows.scores.evaluation import Side
-from facetruth.workflows.scores.inputs import Options
+from facetruth.workflows.scores.inputs import Options, Source
 from facetruth.workflows.scores.truth import ADOPTED, project_of, read_truth, resolve, truth_of_clip
 
 
@@ -127,18 +126,11 @@ def _prepare(
     options: Options,
     progress: Progress,
 ) -> list[str]:
+    own, *sources = inputs.sources(truth, files, options)
     notices = []
     if truth:
-        format, start = options.truth_format, options.start_frame
-        if start and inputs.format_of(truth, format) != "otb":
-            unnumbered = "otb" in (inputs.format_of(file, options.result_format) for file in files)
-            start = None if unnumbered else start
-        labels = read_truth(truth, format, start, progress, project.media).labels
-        notices = adopt_truth(project, labels, progress)
-    if files:
-        sources = [
-            Source(file, options.result_format, options.result_start_frame) for file in files
-        ]
+        notices = adopt_truth(project, read_truth(*own, progress, project.media).labels, progress)
+    if sources:
         held = Side("The truth", project.truth(progress))
         for source in sources:  # to refuse now what cannot be read
             comparison.read_result(project, held, source, source.path.name, progress)

@@ -147,7 +147,7 @@ class MotEvaluation(TrackingEvaluation):
     def __init__(self, truth: Side, result: Side, title: Callable[[int], str] = frame_number):
         super().__init__(truth, result, title)
         for side in (truth, result):
-            if not side.has_ids:
+            if not side.has_ids and side.rows.boxes.size:
                 self.notices.append(f"{side.name} has no ids; its faces were linked by overlap.")
 
     def _scored(self, frames: Ints) -> Any:
