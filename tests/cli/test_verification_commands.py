@@ -136,6 +136,13 @@ def test_bad_scores_are_refused(root, run, fp, last, cause):
     assert run("score", "pairs", fp.folder, file, "--partial").exit_code == (2 if last else 0)
 
 
+def test_a_spoiled_first_pair_is_not_taken_for_a_title(fp):
+    file = fp.folder / "01/same.txt"
+    file.write_text(f"Split 1\nn/a,1\n{file.read_text()}")
+    with pytest.raises(InputError, match="line 2: 'n/a' is not a number"):
+        read_protocol(fp.folder)
+
+
 def test_ratings_are_combined_and_scored(root, run, fp):
     good = np.where(fp.same, 5, 1)
     given = {"ann": good, "bo": np.where(fp.same, 4, 2), "contrary": 6 - good}

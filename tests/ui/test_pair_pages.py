@@ -77,8 +77,8 @@ def test_scores_show_with_the_published_figures_and_worst_pairs(person, start, p
     )
     assert "100.00 ± 0.00" in words(page)
     assert "77.31" in words(page)
-    assert [page.worst.widget(tab).count() for tab in (0, 1)] == [4, 4]
-    assert not page.worst.widget(1).item(0).icon().isNull()
+    assert [page.tabs.widget(tab).count() for tab in (0, 1)] == [4, 4]
+    assert not page.tabs.widget(1).item(0).icon().isNull()
 
 
 def test_missing_scores_are_left_out_only_on_request(person, start, protocol, tmp_path):

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QGridLayout,
     QListWidget,
     QListWidgetItem,
+    QScrollArea,
     QTabWidget,
     QVBoxLayout,
     QWidget,
@@ -133,19 +134,23 @@ class ResultPage(_Page):
         galleries: Sequence[Gallery | str],
     ) -> None:
         super().__init__(window)
-        self.result, self.chart, self.worst = result, ChartView(), QTabWidget(documentMode=True)
+        self.result, self.chart, self.tabs = result, ChartView(), QTabWidget(documentMode=True)
         self.chart.show_chart(result.chart())
+        for table in tables:
+            area = QScrollArea()
+            area.setWidget(_grid(table))
+            self.tabs.addTab(area, table.title)
         for gallery in galleries:
             if isinstance(gallery, str):
-                self.worst.addTab(label(gallery, wrap=True), "Worst pairs")
+                self.tabs.addTab(label(gallery, wrap=True), "Worst pairs")
             else:
-                self.worst.addTab(_pictures(gallery), gallery.title)
+                self.tabs.addTab(_pictures(gallery), gallery.title)
         buttons = button("Save a report…", self._save), button("Close", window.show_picture)
         layout = QGridLayout(self)
         layout.addWidget(row(label(result.heading, bold=True), None, *buttons), 0, 0, 1, 2)
         layout.addWidget(self.chart, 1, 0)
-        layout.addWidget(column(*map(_grid, tables)), 2, 0)
-        layout.addWidget(self.worst, 1, 1, 2, 1)
+        layout.addWidget(_grid(result.comparison()), 2, 0)
+        layout.addWidget(self.tabs, 1, 1, 2, 1)
         layout.setRowStretch(1, 1)
         layout.setColumnStretch(0, 4)
         layout.setColumnStretch(1, 5)

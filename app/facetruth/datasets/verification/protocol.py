@@ -21,6 +21,7 @@ KINDS = {"FF": "frontal-frontal", "FP": "frontal-profile"}
 LISTS = {Pose.FRONTAL: "Pair_list_F.txt", Pose.PROFILE: "Pair_list_P.txt"}
 SAME, DIFFERENT = "same.txt", "diff.txt"
 MAX_BYTES = 256 << 20
+_SPOILED_PAIR = re.compile(r"[^,;\t]*[,;\t] *[0-9]+|[0-9]+[,;\t][^,;\t]*")  # `n/a,1` is no title
 _LISTED = re.compile(r'"?([0-9]{1,9})"?[\s,;|]+"?(.+?)"?')
 
 
@@ -107,7 +108,10 @@ def _named(pair: Pair) -> str:
 def _pair_rows(path: Path, count: int, what: str) -> Iterator[tuple[int, Pair, float]]:
     """Each line's number, its pair, and its last value."""
     found = text.lines(path, MAX_BYTES)
-    for line, content in found[text.count_titles(found) :]:
+    titles = text.count_titles(found)
+    if titles and _SPOILED_PAIR.fullmatch(found[titles - 1][1]):
+        titles -= 1
+    for line, content in found[titles:]:
         values = text.numbers(path, line, content, (count,), what)
         a, b = values[:2]
         if not (a >= 1 and b >= 1 and a.is_integer() and b.is_integer()):

@@ -92,7 +92,7 @@ class Pairs:
             protocol = read_protocol(folder)
             tables = [combine_ratings(protocol, raters, file)] if raters else []
             result = score_file(protocol, file, partial)
-            return result, [result.comparison(), *tables], result.galleries()
+            return result, tables, result.galleries()
 
         def failed(error: Exception) -> None:
             if isinstance(error, MissingScores):
