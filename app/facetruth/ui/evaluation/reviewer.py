@@ -26,17 +26,24 @@ class View:
 
     comparison: Comparison = field(default_factory=Comparison)
     evaluations: Sequence[Evaluation] = ()
-    failures: Sequence[list[Failure]] = ()
+    _failures: dict[int, list[Failure]] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, scored: Comparison, thresholds: Mapping[str, float]) -> "View":
+    def of(cls, scored: Comparison, thresholds: Mapping[str, float], chosen: int) -> "View":
         evaluations = [
             own.at(thresholds[own.result.name])
             if isinstance(own, DetectionEvaluation) and own.result.name in thresholds
             else own
             for own in scored.evaluations
         ]
-        return cls(scored, evaluations, [evaluation.failures() for evaluation in evaluations])
+        view = cls(scored, evaluations)
+        view.failures(chosen)  # on the job's thread; the others' may never be wanted
+        return view
+
+    def failures(self, number: int) -> list[Failure]:
+        if number not in self._failures and number < len(self.evaluations):
+            self._failures[number] = self.evaluations[number].failures()
+        return self._failures.get(number, [])
 
 
 class Reviewer(QObject):
@@ -99,7 +106,9 @@ class Reviewer(QObject):
 
         def work(progress: Progress) -> View:
             return View.of(
-                comparison.compare(project, sources, mode, earlier, changed, progress), thresholds
+                comparison.compare(project, sources, mode, earlier, changed, progress),
+                thresholds,
+                self.chosen,
             )
 
         def done(view: View) -> None:
@@ -180,7 +189,7 @@ class Reviewer(QObject):
 
     @property
     def failures(self) -> list[Failure]:
-        return self.view.failures[self.chosen] if self.view.failures else []
+        return self.view.failures(self.chosen)
 
     @property
     def failure(self) -> Failure | None:
