@@ -12,7 +12,7 @@ from trackeval.datasets import MotChallenge2DBox
 
 
 def with_pycocotools(folder):
-    coco = COCO(folder / "person_keypoints_a.json")
+    coco = COCO(folder / "annotations/person_keypoints_a.json")
     found = [(int(coco.imgs[a["image_id"]]["file_name"][:6]), a) for a in coco.anns.values()]
     return {
         "boxes": [[n, *a["bbox"]] for n, a in found],
@@ -81,7 +81,7 @@ def main(folder):
         "pycocotools coco": with_pycocotools(folder),
         "trackeval mot": with_trackeval(folder),
         "dlib imglab": with_dlib(folder),
-        "datumaro coco": with_datumaro(folder / "instances_a.json", "coco_instances"),
+        "datumaro coco": with_datumaro(folder / "annotations/instances_a.json", "coco_instances"),
         "datumaro mot": with_datumaro(folder / "mot/a", "mot_seq"),
         "datumaro voc": with_datumaro(folder / "voc", "voc_detection"),
         "datumaro wider": with_datumaro(folder / "wider", "wider_face"),
@@ -89,7 +89,7 @@ def main(folder):
         "datumaro cvat-video": with_datumaro(folder / "cvat-video.xml", "cvat"),
         "datumaro cvat-images": with_datumaro(folder / "cvat-images.xml", "cvat"),
     }
-    keypoints = with_datumaro(folder / "person_keypoints_a.json", "coco_person_keypoints")
+    keypoints = with_datumaro(folder / "annotations/person_keypoints_a.json", "coco_person_keypoints")
     found["datumaro coco"]["points"] = keypoints["points"]
     print(json.dumps(found))
 

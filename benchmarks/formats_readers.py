@@ -52,8 +52,8 @@ def export(folder, frames):
     boxes = LabelSet(plain, tracked=True)
     video, stills = (open_media(folder / "images", sequence) for sequence in (True, False))
     for labels, format, out, media in (
-        (full, "coco", "person_keypoints_a.json", video),
-        (boxes, "coco", "instances_a.json", video),
+        (full, "coco", "annotations/person_keypoints_a.json", video),
+        (boxes, "coco", "annotations/instances_a.json", video),
         (full, "imglab", "imglab.xml", stills),
         (boxes, "mot", "mot/a/gt/gt.txt", video),
         (boxes, "voc", "voc/Annotations", stills),

@@ -75,7 +75,7 @@ def seconds(*command):
 
 def beside_datumaro(boxes, python, folder):
     labels, clip = sample(boxes)
-    coco, cvat = folder / "instances_a.json", folder / "a.xml"
+    coco, cvat = folder / "annotations/instances_a.json", folder / "a.xml"
     write_labels(labels, "coco", coco, clip)
     write_labels(labels, "cvat", cvat, clip)
     for source, theirs_in, ours_out, theirs_out in (
@@ -86,9 +86,8 @@ def beside_datumaro(boxes, python, folder):
         convert = (sys.executable, "-m", "facetruth", "convert", source)
         ours = seconds(*convert, "--format", ours_out, "--out", folder / f"our-{ours_out}")
         theirs = seconds(python, "-c", DATUMARO, source, theirs_in, folder / theirs_out, theirs_out)
-        print(
-            f"{theirs_in[:4]} to {ours_out}: {ours:.2f} s, Datumaro {theirs:.2f} s, {theirs / ours:.1f}x"
-        )
+        job = f"{theirs_in[:4]} to {ours_out}"
+        print(f"{job}: {ours:.2f} s, Datumaro {theirs:.2f} s, {theirs / ours:.1f}x")
 
 
 def main():

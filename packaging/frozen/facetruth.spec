@@ -23,7 +23,6 @@ modules = [
 ]
 analysis = Analysis(
     [str(here / "main.py")],
-    pathex=[str(package.parent)],
     hiddenimports=modules,
     binaries=collect_dynamic_libs("ai_edge_litert", search_patterns=["lib*.so", "*.dll", "*.dylib"]),
     datas=[

@@ -75,7 +75,8 @@ def _element(face: Face, shape: Shape, place: str, outside: bool | None = None) 
         tag, turn = "ellipse", math.degrees(shape.angle) % 360
         values = attributes(cx=shape.cx, cy=shape.cy, rx=shape.ra, ry=shape.rb, rotation=turn)
     else:
-        tag, values, visible = "skeleton", "", state or ' outside="0"'
+        # Datumaro knows no skeletons, and reads on only if each point has its frame.
+        tag, values, visible = "skeleton", "", f" {place}{state}" if state else ' outside="0"'
         inner += "".join(
             f'\n      <points label="{n + 1}"{visible} occluded="{n in shape.occluded:d}" '
             f'points="{joined(point, ",")}"/>'
