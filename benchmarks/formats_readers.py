@@ -50,6 +50,8 @@ def export(folder, frames):
     full = LabelSet(frames, tracked=True)
     plain = {i: [face._replace(landmarks=None) for face in faces] for i, faces in frames.items()}
     boxes = LabelSet(plain, tracked=True)
+    # Datumaro knows a WIDER image by the slash in its name.
+    events = LabelSet({f"0--Event/{i + 1:06}.jpg": faces for i, faces in plain.items()})
     video, stills = (open_media(folder / "images", sequence) for sequence in (True, False))
     for labels, format, out, media in (
         (full, "coco", "annotations/person_keypoints_a.json", video),
@@ -57,7 +59,7 @@ def export(folder, frames):
         (full, "imglab", "imglab.xml", stills),
         (boxes, "mot", "mot/a/gt/gt.txt", video),
         (boxes, "voc", "voc/Annotations", stills),
-        (boxes, "wider", "wider/wider_face_split/wider_face_train_bbx_gt.txt", stills),
+        (events, "wider", "wider/wider_face_split/wider_face_train_bbx_gt.txt", None),
         (boxes, "yolo", "yolo/obj_train_data", stills),
         (full, "cvat", "cvat-video.xml", video),
         (full, "cvat", "cvat-images.xml", stills),

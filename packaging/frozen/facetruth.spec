@@ -4,7 +4,7 @@
 
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_dynamic_libs, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
 
 import facetruth
 from facetruth.files import resource
@@ -28,6 +28,7 @@ analysis = Analysis(
     datas=[
         (str(resource("")), "facetruth/resources"),
         *((str(models.find(model)), "facetruth/resources/models") for model in models.MODELS),
+        *collect_data_files("cv2", includes=["data/*.xml"]),  # the Haar cascades
         (str(here.parent / "facetruth.desktop"), "."),
         (str(here.parents[1] / "docs" / "install.md"), "."),
         *copy_metadata("facetruth", recursive=True),  # the libraries' licence texts

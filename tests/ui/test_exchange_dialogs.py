@@ -32,7 +32,7 @@ def test_import_asks_which_labels_are_faces(at_work, tmp_path):
     QTest.mouseClick(dialog.labels.viewport(), LEFT_BUTTON, NO_KEYS, QPoint(8, tick.center().y()))
     at_work.wait_for(dialog.go.isEnabled)
     assert "1 face on frame 9" in dialog.words.text() and "'car'" in dialog.words.text()
-    click(dialog, "Import")
+    QTest.keyClick(dialog.labels, Qt.Key.Key_Return)
     at_work.wait()
     assert at_work.session.index == 8
     assert (60, 5, 20, 20) in places(at_work.project, 8).values()

@@ -42,7 +42,6 @@ class FormatDialog(QDialog):
         self.words.setMinimumHeight(5 * self.fontMetrics().lineSpacing())
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
         self.go = buttons.addButton(verb, QDialogButtonBox.ButtonRole.AcceptRole)
-        self.go.setDefault(True)
         buttons.accepted.connect(self.accept)
         buttons.rejected.connect(self.reject)
         layout = QVBoxLayout(self)
@@ -50,6 +49,8 @@ class FormatDialog(QDialog):
         layout.addSpacing(6)
         layout.addWidget(self.words, 1)
         layout.addWidget(buttons)
+        buttons.button(QDialogButtonBox.StandardButton.Cancel).setAutoDefault(False)
+        self.go.setDefault(True)
         self.setMinimumWidth(620)
         window.session.closed.connect(self.reject)
 
