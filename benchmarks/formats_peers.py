@@ -89,7 +89,9 @@ def main(folder):
         "datumaro cvat-video": with_datumaro(folder / "cvat-video.xml", "cvat"),
         "datumaro cvat-images": with_datumaro(folder / "cvat-images.xml", "cvat"),
     }
-    keypoints = with_datumaro(folder / "annotations/person_keypoints_a.json", "coco_person_keypoints")
+    keypoints = with_datumaro(
+        folder / "annotations/person_keypoints_a.json", "coco_person_keypoints"
+    )
     found["datumaro coco"]["points"] = keypoints["points"]
     print(json.dumps(found))
 

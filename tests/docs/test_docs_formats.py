@@ -42,7 +42,9 @@ def test_the_table_of_formats_is_the_programs_own():
     table = "\n| Name | Format | Written as | Holds | Coordinates |\n|---|---|---|---|---|\n"
     for entry in FORMATS.values():
         files = f"a folder of `{entry.ending}`" if entry.folder else f"one `{entry.ending}`"
-        table += f"| `{entry.name}` | {entry.title} | {files} | {entry.contents} | {entry.origin} |\n"
+        table += (
+            f"| `{entry.name}` | {entry.title} | {files} | {entry.contents} | {entry.origin} |\n"
+        )
     check_made_part("docs/formats.md", f"{table}\n")
 
 
@@ -59,10 +61,15 @@ def leaves(command, context):
 def test_the_commands_page_is_the_programs_own():
     rows = ["\n| Command | Does | Options |\n|---|---|---|"]
     for command, context in leaves(group, click.Context(group, None, "facetruth")):
-        arguments = [p.make_metavar(context) for p in command.params if isinstance(p, click.Argument)]
-        usage = " ".join([context.command_path.removeprefix("facetruth "), *arguments])
-        records = (p.get_help_record(context) for p in command.params if isinstance(p, click.Option))
+        arguments = [
+            p.make_metavar(context) for p in command.params if isinstance(p, click.Argument)
+        ]
+        usage = " ".join([context.command_path.removeprefix("facetruth "), *arguments]).strip()
+        records = (
+            p.get_help_record(context) for p in command.params if isinstance(p, click.Option)
+        )
         options = " ".join(f"`{record[0]}`" for record in records if record)
+        options = re.sub("(INTEGER|FLOAT)( RANGE)?", "N", options)
         cells = f"`{usage}`", command.get_short_help_str(200), options
         rows.append(f"| {' | '.join(cell.replace('|', chr(92) + '|') for cell in cells)} |")
     check_made_part("docs/commands.md", "\n".join(rows) + "\n\n")

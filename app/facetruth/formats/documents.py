@@ -31,31 +31,28 @@ def parse_json(path: Path, content: str) -> Any:
         raise InputError(path, "holds a number of thousands of digits") from None
 
 
-class _Builder(TreeBuilder):
-    """Notes each element's line, and stops at a depth that no label file has."""
-
-    def __init__(self, path: Path) -> None:
-        super().__init__()
-        self.path, self.depth = path, 0
-        self.expat: Any = None
-
-    def start(self, tag: Any, attrs: dict[Any, Any], /) -> Element:
-        self.depth += 1
-        attrs[_LINE] = self.expat.CurrentLineNumber
-        if self.depth > MAX_DEPTH:
-            raise InputError(self.path, f"is nested more than {MAX_DEPTH} deep", attrs[_LINE])
-        return super().start(tag.rpartition("}")[2], attrs)
-
-    def end(self, tag: str, /) -> Element:
-        self.depth -= 1
-        return super().end(tag.rpartition("}")[2])
-
-
 def parse_xml(path: Path) -> Element:
+    """Notes each element's line, and stops at a depth that no label file has."""
     text.check_file(path)
-    builder = _Builder(path)
+    builder, depth = TreeBuilder(), 0
     parser = DefusedXMLParser(target=builder)
-    builder.expat = parser.parser
+    expat: Any = parser.parser
+
+    def start(tag: str, values: dict[str, Any]) -> None:
+        nonlocal depth
+        depth += 1
+        values[_LINE] = expat.CurrentLineNumber
+        if depth > MAX_DEPTH:
+            raise InputError(path, f"is nested more than {MAX_DEPTH} deep", values[_LINE])
+        builder.start(tag.rpartition("}")[2], values)
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag)
+
+    expat.ordered_attributes = False
+    expat.StartElementHandler, expat.EndElementHandler = start, end
     try:
         parser.feed(path.read_bytes())
         root: Element = parser.close()
@@ -66,6 +63,8 @@ def parse_xml(path: Path) -> Element:
         raise InputError(path, "declares XML entities, which are not allowed") from None
     except (LookupError, ValueError):
         raise InputError(path, "declares an encoding that cannot be read; use UTF-8") from None
+    finally:
+        expat.StartElementHandler = None  # it refers to the parser, and would keep the tree alive
     return root
 
 

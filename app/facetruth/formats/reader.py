@@ -107,7 +107,7 @@ def _read_folder(folder: Path, names: list[str], entry: Format, into: Reading) -
     progress, into.progress = into.progress, silent if len(names) > 1 else into.progress
     for name in counted(names, "Reading labels", len(names), progress):
         source = recognition.source_in(folder, name)
-        if entry.ending == ".pts" or not source.opening or entry in recognition.fitting(source):
+        if entry.ending == ".pts" or not source.opening or recognition.fitting(source, [entry]):
             entry.codec.read(source, into)
         elif not (entry.name == "fddb" and re.search(r"fold-\d+\.txt$", name) and source.titles):
             others.append(name)

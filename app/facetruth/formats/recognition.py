@@ -2,6 +2,7 @@
 
 import os
 from collections import defaultdict
+from collections.abc import Collection
 from pathlib import Path
 
 from facetruth.errors import InputError
@@ -52,7 +53,7 @@ def source_in(folder: Path, name: str) -> Source:
     return Source(folder / name, name[: name.rfind(".")].rpartition("Fiducials/")[2])
 
 
-def fitting(source: Source) -> list[Format]:
+def fitting(source: Source, among: Collection[Format] = FORMATS.values()) -> list[Format]:
     ending = source.path.suffix.lower()
     if ending == ".pts":
         return [FORMATS["pts"]]
@@ -64,7 +65,7 @@ def fitting(source: Source) -> list[Format]:
         family = [FORMATS["fddb"], FORMATS["wider"]]
     else:
         family = [entry for entry in FORMATS.values() if entry.ending not in (".xml", ".json")]
-    return [entry for entry in family if entry.codec.fits(source)]
+    return [entry for entry in family if entry in among and entry.codec.fits(source)]
 
 
 def recognise_file(source: Source) -> Format:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Flag, auto
+from functools import cache
 from importlib import import_module
 from typing import NamedTuple, Protocol, cast
 
@@ -9,6 +10,8 @@ from facetruth.errors import FacetruthError
 from facetruth.formats.reading import Reading
 from facetruth.formats.source import Source
 from facetruth.formats.writing import Book, Files
+
+_imported = cache(import_module)
 
 
 class Holds(Flag):
@@ -68,7 +71,7 @@ class Format(NamedTuple):
 
     @property
     def codec(self) -> Codec:
-        return cast(Codec, import_module(f"{__package__}.{self.module or self.name}"))
+        return cast(Codec, _imported(f"{__package__}.{self.module or self.name}"))
 
 
 _H = Holds

@@ -13,6 +13,7 @@ MAX_LINE = 100_000
 
 _SEPARATORS = " \t\xa0,;|"
 _FIELD = re.compile(r"\s*[,;|\t]\s*|\s+")
+_SPACED = re.compile(r"[-0-9. ]+")
 _DELIMITER = re.compile(r"\s*[;|\t]\s*")
 _DECIMAL_COMMA = re.compile(r"[^,.]*|[-+−]?\d+,\d+(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+−]?\d{1,3}(?:([.,\s])\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
@@ -88,6 +89,8 @@ def fields(line: str, counts: Container[int] | None = None) -> list[str]:
         while cells and not cells[-1]:
             cells.pop()
         return cells if len(cells) != 1 else fields(cells[0].replace('"', ""), counts)
+    if _SPACED.fullmatch(line):
+        return line.split()
     if line[:1] in "[(" and line[-1:] in "])":
         line = line[1:-1].strip()
     cells = _DELIMITER.split(line)
@@ -106,7 +109,10 @@ def to_number(field: str) -> float:
 
     Raises `ValueError`.
     """
-    grouped = _GROUPED.fullmatch(field)
+    try:
+        return float(field)
+    except ValueError:
+        grouped = _GROUPED.fullmatch(field)
     if grouped and (grouped[1].isspace() or ("," in field and "." in field)):
         field = field.replace(grouped[1], "")
     return float(field.replace(",", ".").replace("−", "-"))
