@@ -68,18 +68,20 @@ def accuracy(root, photos, work, seed):
             f"{len(truth) - hits} missed, {len(found) - hits} false"
         )
 
-    found = pairs_of([Path(path).name for path in group] for group in search(folder)[0])
-    report("facetruth", found)
+    groups, _, cpu, _ = search(folder)
+    found = pairs_of([Path(path).name for path in group] for group in groups)
+    report(f"facetruth, {cpu:.1f} CPU s", found)
     print("  missed", sorted(truth - found), "false", sorted(found - truth))
+    start = time.process_time()
     hashes = [cv2.img_hash.pHash(np.asarray(Image.open(folder / n).convert("L"))) for n in names]
     bits = np.concatenate(hashes).view(np.uint64).ravel()
     distances = np.bitwise_count(bits[:, None] ^ bits)
-    best = None
+    best, cpu = None, time.process_time() - start
     for radius in range(16):
         near = {(names[a], names[b]) for a, b in np.argwhere(np.triu(distances <= radius, 1))}
         if best is None or len(near & truth) >= 0.99 * len(near):
             best = radius, near
-    report(f"pHash within {best[0]} bits, its best at 99% precision", best[1])
+    report(f"pHash within {best[0]} bits, its best at 99% precision, {cpu:.1f} CPU s", best[1])
 
 
 def mosaic(photos, rng):

@@ -164,3 +164,15 @@ def test_no_face_is_lost_and_no_track_is_twice_on_a_frame(versions, sequence):
     for index, found in merged.frames.items():
         assert len({face.track for face in found}) == len(found)
         assert len(found) >= max(len(frames.get(index, ())) for frames in versions)
+
+
+def test_the_machine_s_labels_come_from_whoever_corrected_nearest():
+    def work(x, corrected, *others):
+        frames = {index: [face(x, state=State.PROPOSED), *others] for index in range(10)}
+        return frames | {corrected: [face(x), *others]}
+
+    false_alarm = face(300, 2, State.PROPOSED)
+    merged = merge(ann=work(0, 0), bob=work(6, 9, false_alarm))
+    assert [merged.frames[index][0].bounds.x for index in range(10)] == [0] * 5 + [6] * 5
+    assert [dispute.frame for dispute in merged.disputes] == [0, 1, 2, 3, 4]
+    assert merged.frames[0][1].box.state is State.GUESSED

@@ -50,7 +50,8 @@ def test_the_bound_comes_with_the_last_verdict_and_goes_with_a_new_proposal(clip
         assert "Void" in str(summarise(project).parts())
         with pytest.raises(FacetruthError, match="draw a sample"):
             judge(project, {0: True})
-        assert draw_audit(project, 10).verdicts == {}
+        fresh = draw_audit(project, 10)
+        assert (fresh.verdicts, fresh.seed) == ({}, 1)
 
 
 def test_an_audit_on_the_command_line(run, clip, tmp_path):

@@ -81,9 +81,10 @@ def test_the_labelled_copy_is_kept_and_the_rest_leave_the_truth_until_undo(proje
     assert duplicates.undecided(project, [group]) == [group]
 
 
-def test_images_split_off_a_group_meet_again_in_the_next_round(project):
+@pytest.mark.parametrize("marked", [slice(1, 3), slice(0, 1)])
+def test_images_split_off_a_group_meet_again_in_the_next_round(project, marked):
     group = duplicates.find_duplicates(project).groups[0]
-    duplicates.keep(project, group, group[0], different=group[1:])
+    duplicates.keep(project, group, group[0], different=group[marked])
     assert names(duplicates.find_duplicates(project)) == [SECOND, FIRST[1:]]
 
 

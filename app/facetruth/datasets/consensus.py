@@ -1,7 +1,9 @@
 """Merge several annotators' labels, and say where they need a person's eye."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from math import inf
 from statistics import fmean
 from typing import NamedTuple
 
@@ -27,7 +29,7 @@ class Consensus(NamedTuple):
     disputes: list[Dispute]
     agreement: Agreement
     unreviewed: set[tuple[int, int, Kind]]
-    """The index, track and kind of each mark that no person had a part in."""
+    """The index, track and kind of the marks that are the machine's alone and not disputed."""
 
 
 def merge_versions(
@@ -40,30 +42,44 @@ def merge_versions(
     progress("Matching faces", 0, 0)
     matched = match_versions(versions, sequence)
     names, seen = [v.name for v in versions], [v.seen() for v in versions]
-    listed = [set(version.frames) for version in versions]
+    looked_at = [sorted(indexes) if sequence else [] for indexes in seen]
     frames: dict[int, list[Face]] = {}
     disputes, unreviewed = [], set()
     for index, matches in counted(matched.items(), "Averaging", len(matched), progress):
         frames[index] = []
+        # Of the machine's versions, the best is the one followed from the nearest correction.
+        away = [0 if index in s else _gap(index, at) for s, at in zip(seen, looked_at, strict=True)]
         for match in matches:
+            present = sorted(match.faces, key=lambda who: (away[who], who))
             marks = [mark for face in match.faces.values() for mark in face.marks]
             vouched = {Kind.of(mark.shape) for mark in marks if mark.state.by_person}
-            # A person's face is not put in doubt by a stretch that only the machine went over.
-            witnesses = seen if vouched else listed
-            absent = [n for n, had in enumerate(witnesses) if index in had and n not in match.faces]
-            face, reason = _merge_face(match, names, absent)
+            absent = [
+                names[who]
+                for who, version in enumerate(versions)
+                if who not in match.faces
+                and (index in seen[who] or index in version.frames)
+                and away[who] <= away[present[0]]
+            ]
+            faces = {names[who]: match.faces[who] for who in present}
+            face, reason = _merge_face(match, faces, absent)
             frames[index].append(face)
-            unreviewed |= {
-                (index, face.track, k) for k in Kind if face.mark(k) and k not in vouched
-            }
+            if not absent:
+                unreviewed |= {(index, face.track, kind) for kind in set(Kind) - vouched}
             if reason:
                 disputes.append(Dispute(index, face.track, reason))
     progress("Measuring agreement", 0, 0)
     return Consensus(frames, disputes, measure_agreement(names, seen, matched), unreviewed)
 
 
-def _merge_face(match: Matched, names: Sequence[str], absent: Sequence[int]) -> tuple[Face, str]:
-    faces = {names[who]: face for who, face in sorted(match.faces.items())}
+def _gap(index: int, indexes: Sequence[int]) -> float:
+    """How far the nearest of some sorted indexes is."""
+    place = bisect(indexes, index)
+    return min((abs(index - near) for near in indexes[max(place - 1, 0) : place + 1]), default=inf)
+
+
+def _merge_face(
+    match: Matched, faces: Mapping[str, Face], absent: Sequence[str]
+) -> tuple[Face, str]:
     poses = Counter(face.pose for face in faces.values() if face.pose)
     yaws = [face.yaw for face in faces.values() if face.yaw is not None]
     merged = Face(
@@ -74,7 +90,7 @@ def _merge_face(match: Matched, names: Sequence[str], absent: Sequence[int]) -> 
     )
     shared = []
     if absent:
-        shared.append(f"marked by {_listed(faces)}, not by {_listed(names[n] for n in absent)}")
+        shared.append(f"marked by {_listed(faces)}, not by {_listed(absent)}")
     if match.crossed:
         shared.append("annotators give this face to different tracks")
     if len({face.ignored for face in faces.values()}) > 1:
@@ -98,7 +114,7 @@ def _merge_marks(kind: Kind, marks: Mapping[str, Mark[Shape]]) -> tuple[Mark[Sha
     """People's marks outrank the machine's, and a majority's outrank an outlier."""
     people = {name: mark for name, mark in marks.items() if mark.state.by_person}
     if not people:
-        return min(marks.values(), key=lambda mark: mark.doubt), ""
+        return next(iter(marks.values())), ""
     if len(people) == 1:
         ((name, mark),) = people.items()
         return mark._replace(author=mark.author or name), ""

@@ -63,6 +63,8 @@ def store_merge(
         store.add(rows)
         store.put_facts(stored | {_AGREEMENT: consensus.agreement, SUGGEST_ONLY: not machine}, 0)
         store.put_seen(BOX, 0, dict.fromkeys(machine, False))
+        # Opening it in the window must not replace what was followed with fresh proposals.
+        store.put("proposing stopped", bool(machine))
         store.put("last track", max((row.strand for row in rows), default=0))
     project.reread()
 

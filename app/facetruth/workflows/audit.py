@@ -24,7 +24,7 @@ SIZE = 300
 """The smallest round sample that can show an error rate under 1%."""
 MOST = 100_000
 _AUDIT, _SAMPLE = "audit", "audit sample"
-_SIDE, _ROOM = 600, 2.0
+_SIDE, _ROOM = 600, 1.6
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,9 @@ class Audit:
         sample = f"{plural(self.labels, 'unreviewed label')}, sampled with seed {self.seed}.{again}"
         if self.waiting:
             return f"The bound is stated once all are judged. {sample}"
-        return f"An exact one-sided {CONFIDENCE:.0%} bound on the error rate of {sample}"
+        rate = len(self.wrong) / len(self.items)
+        whole = f" All were judged, so the rate is {rate:.1%}." * (len(self.items) == self.labels)
+        return f"An exact one-sided {CONFIDENCE:.0%} bound on the error rate of {sample}{whole}"
 
     def as_json(self) -> dict[str, Any]:
         sample = [
@@ -162,8 +164,14 @@ def is_drawn(project: Project, size: int | None, seed: int | None) -> bool:
     )
 
 
+def next_seed(project: Project) -> int:
+    """A seed used before would draw the same labels again, less those that were mended."""
+    earlier = project.said(_AUDIT)
+    return 0 if earlier is None else int(earlier["seed"]) + 1
+
+
 def draw_audit(
-    project: Project, size: int = SIZE, seed: int = 0, progress: Progress = silent
+    project: Project, size: int = SIZE, seed: int | None = None, progress: Progress = silent
 ) -> Audit:
     """Start an audit in place of any earlier one. A label is one face on one frame.
 
@@ -171,7 +179,7 @@ def draw_audit(
     """
     if not 0 < size <= MOST:
         raise FacetruthError(f"A sample has from 1 to {MOST:,} labels")
-    revision = project.machine_revision
+    revision, seed = project.machine_revision, next_seed(project) if seed is None else seed
     labels = {
         f"{face.track} {project.media.title(frame.index)}": (frame.index, face.track)
         for frame in project.frames(progress=progress)

@@ -102,12 +102,15 @@ def _differing(copies: Iterable[Copy]) -> dict[str, object]:
 def keep(
     project: Project, group: Sequence[Copy], kept: Copy, different: Collection[Copy] = ()
 ) -> None:
-    """Set aside the rest of a group, but for those that are `different` pictures. One undo step."""
+    """Set aside the rest of a group, but for those that are `different` pictures. One undo step.
+
+    If the kept one is itself different, nothing is set aside, and the rest meet again next round.
+    """
     with project.editing("Keep one duplicate", kept.index) as draft:
         for copy in group:
-            if copy != kept and copy in different:
+            if (copy in different) != (kept in different):
                 draft.facts |= _differing([kept, copy])
-            elif copy != kept:
+            elif copy != kept and copy not in different:
                 draft.rows.append(frame_row(copy.index, ASIDE))
 
 

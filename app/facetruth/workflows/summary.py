@@ -22,6 +22,7 @@ from facetruth.workflows.audit import Audit, current_audit
 from facetruth.workflows.charts import Chart, Curve, LineStyle
 from facetruth.workflows.merge import agreement_parts
 from facetruth.workflows.report import Cell, Part, Table, write_report
+from facetruth.workflows.scores.truth import conditions_in
 
 _COUNTS = {
     "clips": "Clips",
@@ -68,7 +69,7 @@ class DataSummary:
             tally.update(clips=1, tracks=len(tracks))
         tally["faces"] = self.census.faces - before
         self.tallies.update(tally)
-        filmed = conditions.from_name(project.media.path.name)
+        filmed = conditions_in(project)
         title = filmed.title if filmed else conditions.UNKNOWN
         self.by_condition.setdefault(title, Counter()).update(tally)
         if agreement := agreement_of(project):
@@ -136,9 +137,7 @@ class DataSummary:
         for name, agreement in self.agreements.items():
             parts += agreement_parts(agreement, f" on {name}" * (name != self.name))
         if not self.agreements:
-            parts.append(
-                "Agreement: not measured, as these labels are no merge of several annotators."
-            )
+            parts.append("Agreement: not measured, since these labels were not merged.")
         audits = [(name, audit.headline, audit.details) for name, audit in self.audits.items()]
         return [
             *parts,

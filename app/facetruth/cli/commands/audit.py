@@ -42,7 +42,7 @@ def _ask(project: "Project", audit: "Audit") -> None:
 @click.command("audit")
 @click.argument("path", type=PATH)
 @click.option("--size", type=click.IntRange(min=1), help="Labels in the sample. [default: 300]")
-@click.option("--seed", type=int, help="Chooses the sample. [default: 0]")
+@click.option("--seed", type=int, help="Chooses the sample. [default: 0, then the next one]")
 @click.option("--pictures", type=PATH, metavar="DIR", help="Write a numbered picture per label.")
 @click.option("--judge", "asking", is_flag=True, help="Ask about each label; one key answers.")
 @click.option(
@@ -88,7 +88,7 @@ def command(
             audits.judge(project, verdicts)
         audit = audits.current_audit(project)
         if audit is None or anew:
-            audit = audits.draw_audit(project, size or audits.SIZE, seed or 0, progress)
+            audit = audits.draw_audit(project, size or audits.SIZE, seed, progress)
         if pictures and not audit.void:
             audits.write_pictures(project.media, audit.items, pictures, progress)
         if asking and not audit.void:

@@ -108,7 +108,10 @@ class AuditPage(Page):
             self.update_audit()
 
     def update_audit(self) -> None:
-        self.audit = audit = audits.current_audit(self.project, self.audit)
+        audit = audits.current_audit(self.project, self.audit)
+        if audit and (self.audit is None or self.audit.key != audit.key):
+            self.seed.setValue(min(audits.next_seed(self.project), self.seed.maximum()))
+        self.audit = audit
         waiting = (
             [audit.items[n] for n in audit.waiting[:_AHEAD]] if audit and not audit.void else []
         )

@@ -40,7 +40,9 @@ class OutputDialog(QDialog):
         out: Path,
         run: Callable[[Path], object],
     ) -> None:
-        super().__init__(parent, windowTitle=title, minimumWidth=640)
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setMinimumWidth(640)
         self.rejected.connect(self.deleteLater)
         self.out, self.fault = QLineEdit(str(out)), label(bold=True, wrap=True)
         self.buttons = QDialogButtonBox(Button.Ok | Button.Cancel)
@@ -100,9 +102,10 @@ class SourceList(QWidget):
         item = QTableWidgetItem(printable(str(path)))
         item.setFlags(item.flags() & ~Qt.ItemFlag.ItemIsEditable)
         self.table.setItem(line, 0, item)
-        self.table.setCellWidget(line, 1, QLineEdit(placeholderText="automatic", frame=False))
+        self.table.setCellWidget(line, 1, QLineEdit(placeholderText="automatic"))
         if not Source(path).project:
-            start = QSpinBox(maximum=2**31 - 1, specialValueText="as given", frame=False)
+            start = QSpinBox(maximum=2**31 - 1)
+            start.setSpecialValueText("as given")
             self.table.setCellWidget(line, 2, start)
 
     def _add_folder(self) -> None:

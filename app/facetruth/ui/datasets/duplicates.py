@@ -41,7 +41,8 @@ class DuplicatesPage(Page):
         self._different: set[Copy] = set()
         self._round = self._aside = 0
         self._searching = self._decided = False
-        self.cards = QListWidget(viewMode=QListView.ViewMode.IconMode, uniformItemSizes=True)
+        self.cards = QListWidget()
+        self.cards.setViewMode(QListView.ViewMode.IconMode)
         self.cards.setMovement(QListView.Movement.Static)
         self.cards.setResizeMode(QListView.ResizeMode.Adjust)
         self.cards.setFocusPolicy(Qt.FocusPolicy.NoFocus)
@@ -189,7 +190,9 @@ class DuplicatesPage(Page):
 
     def _keep(self, number: int | None = None) -> None:
         number = self.cards.currentRow() if number is None else number
-        if self.shown and 0 <= number < len(self.group):
+        if self.shown and len(self._different) == len(self.group):
+            self._differ()
+        elif self.shown and 0 <= number < len(self.group):
             group, different = self.group, self._different
             self._decide(lambda project: duplicates.keep(project, group, group[number], different))
 

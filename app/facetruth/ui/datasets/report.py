@@ -54,7 +54,8 @@ class ReportPage(Page):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.parts: Sequence[Part] = ()
-        self._area = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._area = QScrollArea(widgetResizable=True)
+        self._area.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusProxy(self._area)
         self.body.addWidget(self._area, 1)
         self.body.addWidget(row(button("Save as a web page…", self._ask_where), None))

@@ -56,7 +56,7 @@ class Versions:
         for number, shape in edited or self.shapes:
             colours[number] = QColor(_COLOURS[number % len(_COLOURS)])
             painting.paint_shape(painter, view, shape, QPen(colours[number], 1.2))
-        corner = QPointF(10, view.size[1] - 10)
+        corner = QPointF(10, 14 + painter.fontMetrics().height())
         for number, colour in colours.items():
             plate = painting.paint_tag(painter, corner, printable(self.names[number]), colour, 3)
             corner.setX(plate.right() + 6)
