@@ -13,7 +13,7 @@ from facetruth.vision.patches import colours, likeness, shift
 
 _LOOK_EVERY, _THOROUGH_EVERY = 3, 6
 """A plain face whose pixels only move needs a look every few frames, and a thorough one seldom."""
-_KEPT_FRAMES, _KEPT_BYTES = (8, 36), 160 << 20
+_KEPT_FRAMES, _KEPT_BYTES = (6, 36), 160 << 20
 _FAINT = 0.1
 """The score from which a detection in the expected place is taken for the face."""
 _MATCHED = 0.6
@@ -23,7 +23,7 @@ _UNCHANGED = 0.85
 _ONLY_MOVED, _STEADY_SCORE = 0.9, 0.7
 _STILL_THERE = 0.85
 """The correlation with its last detection from which an undetected face is guessed to be there."""
-_MOST_GROWTH = 3.0
+_MOST_GROWTH = 2.5
 _TRACE_MISSES = 3
 
 
@@ -149,7 +149,7 @@ class Linker:
         overlap = face.box.iou(expected.box)
         if overlap < (0.2 if face.score >= LIKELY else 0.4):
             return None
-        if not 1 / _MOST_GROWTH < face.box.area / expected.box.area < _MOST_GROWTH:
+        if not 1 / _MOST_GROWTH < face.box.area / trail.area < _MOST_GROWTH:
             return None  # someone nearer or further away
         if match >= _UNCHANGED and overlap > 0.5:
             return face

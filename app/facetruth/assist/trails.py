@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections import deque
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +56,7 @@ class Trail:
         self.has_moved = False
         self.vouched = face.score >= SURE
         """A search that expects a face flatters it, so a sweep must agree, or a score be high."""
+        self._areas: deque[float] = deque(maxlen=9)
         self.held: Box | None = None
         """The box released last, kept while the face is still."""
         self.note(index, Sighting(face.box, face.score))
@@ -73,6 +76,7 @@ class Trail:
             self.last_likely = max(self.last_likely, index)
         if sighting.score:
             self.first_seen = min(self.first_seen, index)
+            self._areas.append(sighting.box.area)
         if sighting.score and index > self.last_seen:
             self._fill(self.last_seen, index)
             self.last_seen = self.last_there = index
@@ -92,6 +96,11 @@ class Trail:
         for done, index in enumerate(range(start + 1, end), 1):
             box = origin + path[done - 1] + error * done / (end - start)
             self.sightings[index] = Sighting(Box(*box.tolist()))
+
+    @property
+    def area(self) -> float:
+        """The face's usual area of late; a few boxes swelling toward another face don't move it."""
+        return median(self._areas)
 
     @property
     def like_scenery(self) -> bool:
@@ -131,7 +140,7 @@ class Trail:
             return -math.inf  # they were seen side by side
         size = math.sqrt(max(here.area, there.area))
         distance = math.dist(here.centre, there.centre) / size / min(1.5 + 0.3 * max(gap, 0), 5)
-        growth = abs(math.log(here.area / there.area)) / 2
+        growth = abs(math.log(self.area / there.area)) / 2
         alike = likeness(self.colours, later.colours)
         return alike - ALIKE - 0.25 * distance - 0.3 * growth**2 + (1.0 if counted else 0.0)
 

@@ -14,7 +14,7 @@ from facetruth.vision.views import View, shrink, tiles
 _LEAST_SCORE = 0.3
 _SMALLEST, _LARGEST = 21, 200
 """The faces that the network finds well, in its own pixels."""
-_TILE = 1088
+_TILE = 704
 """Larger pictures are searched in parts, which bounds the memory."""
 
 
@@ -34,7 +34,7 @@ class YuNet:
         found = []
         for level in count(1):
             pixels = shrink(image, max(round(width * scale), 1), max(round(height * scale), 1))
-            for tile in tiles(pixels.shape[1], pixels.shape[0], _TILE, 0.1):
+            for tile in tiles(pixels.shape[1], pixels.shape[0], _TILE, 0.14):
                 left, top = max(int(tile.x), 0), max(int(tile.y), 0)
                 for row in self._run(pixels[top : top + _TILE, left : left + _TILE], level):
                     x, y, w, h, x0, y0, x1, y1 = (value / scale for value in row[:8])
