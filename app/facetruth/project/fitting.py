@@ -33,7 +33,6 @@ if TYPE_CHECKING:
     from facetruth.project import Project
 
 _STORE_EVERY_SECONDS = 0.15
-DECODE_CACHE_BYTES = 32 << 20
 
 
 def fit(
@@ -157,7 +156,7 @@ def propose_shapes(
     batch: list[Proposal] = []
     stored = 0.0
     with (
-        project.media.clone(DECODE_CACHE_BYTES) as media,
+        project.media.clone(cache_bytes=0) as media,
         closing(fit_all(work, pictures(media), engine, jobs)) as proposals,
     ):
         for done, proposal in enumerate(proposals, len(seen) + 1):

@@ -16,7 +16,7 @@ from facetruth.labels import (
     machine_mark,
 )
 from facetruth.media import Media
-from facetruth.project.fitting import DECODE_CACHE_BYTES, basis_of, fitter_for, no_surer, readable
+from facetruth.project.fitting import basis_of, fitter_for, no_surer, readable
 from facetruth.project.frames import Frame
 from facetruth.project.ledger import CHUNK
 from facetruth.project.rows import NONE, SUBJECTS, Layer, Row
@@ -75,7 +75,7 @@ def carry(project: Project, track: int, progress: Progress) -> None:
         corrections = _corrections(project, track, kind)
         swept = kind in project.recall("runs", {})
         if corrections or swept or project.said(f"carried {kind} {track}"):
-            with project.media.clone(DECODE_CACHE_BYTES) as media:
+            with project.media.clone(cache_bytes=0) as media:
                 _Carrier(project, media, track, kind, corrections, swept).run(revision, progress)
 
 
