@@ -67,7 +67,14 @@ class Overlaps:
         for side in (truth, result):
             if side.size and (most := side.spans(side.frames)[1].max()) > MAX_PER_FRAME:
                 raise FacetruthError(f"A frame has {most} boxes; the limit is {MAX_PER_FRAME}")
-        first, counts = result.spans(truth.frames)
+        # Complex numbers sort by frame and then by left edge, so that a search finds each face's
+        # neighbours in a crowd.
+        places = result.frames + 1j * result.boxes[:, 0]
+        self._order = np.argsort(places, kind="stable")
+        left, width = truth.boxes[:, 0], truth.boxes[:, 2]
+        reach = left - result.boxes[:, 2].max(initial=0) - 1, left + width + 1
+        first, stop = (np.searchsorted(places[self._order], truth.frames + 1j * x) for x in reach)
+        counts = np.maximum(stop - first, 0)
         chunks = np.cumsum(counts) // _PAIRS_AT_ONCE
         cuts = [0, *(np.flatnonzero(np.diff(chunks)) + 1), truth.size]
         found = [self._among(np.arange(a, b), first[a:b], counts[a:b]) for a, b in pairwise(cuts)]
@@ -77,10 +84,10 @@ class Overlaps:
 
     def _among(self, rows: Ints, first: Ints, counts: Ints) -> tuple[Ints, Ints, Floats]:
         a, b = self.truth.boxes, self.result.boxes
-        columns = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
-        rows = np.repeat(rows, counts)
-        gap = a[rows, 0] - b[columns, 0]
-        near = (gap < b[columns, 2]) & (-gap < a[rows, 2])
+        places = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
+        rows, columns = np.repeat(rows, counts), self._order[places]
+        gap = a[rows, 1] - b[columns, 1]
+        near = (gap < b[columns, 3] + 1) & (-gap < a[rows, 3] + 1)
         rows, columns = rows[near], columns[near]
         shared = intersections(a[rows], b[columns])
         rows, columns, shared = rows[shared > 0], columns[shared > 0], shared[shared > 0]

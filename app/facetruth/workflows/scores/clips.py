@@ -8,6 +8,7 @@ from typing import Any
 from facetruth import formats
 from facetruth.datasets.conditions import UNKNOWN, ConditionRow, condition_table
 from facetruth.errors import FacetruthError, InputError
+from facetruth.formats.reader import collector_paused
 from facetruth.formats.text import plural, quote
 from facetruth.media import open_media
 from facetruth.scoring.mot import MotCounts
@@ -41,6 +42,7 @@ def score_mot(
     return _score(MotEvaluation, "Scores for several faces", truth, results, options, progress)
 
 
+@collector_paused()
 def _score(
     judge: type[TrackingEvaluation],
     title: str,
