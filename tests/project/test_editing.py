@@ -141,6 +141,12 @@ def test_a_followed_face_covers_the_machines_second_track_of_it(project):
     assert places(project, 0) == {2: RIGHT}
 
 
+def test_a_followed_guess_shows_while_it_crosses_a_corrected_face(project):
+    project.set_box(5, NEAR, 1)
+    project.derive(2, project.revision(2), {5: machine_mark(LEFT, 0.8)})
+    assert (places(project, 5), project.failed()) == ({1: NEAR, 2: LEFT}, [5])
+
+
 def test_an_import_is_one_step_and_keeps_its_ids(project):
     project.import_faces({index: [Face(1, Mark(RIGHT))] for index in range(10)} | {10: []})
     assert project.boxes(1) == dict.fromkeys(range(10), RIGHT)

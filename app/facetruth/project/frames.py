@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from facetruth.labels import GUESS_DOUBT, Box, Face, Mark, Shape, State
@@ -120,10 +121,11 @@ def _mark(standing: list[Row], suggesting: bool) -> Mark[Shape]:
 def _faces(frame: Frame, rows: Sequence[Row], links: Links, suggesting: bool) -> None:
     vouched: list[Face] = []
     found: list[Face] = []
+    guesses: list[Face] = []  # followed ones: a face that is crossing another must stay in view
     gone: list[Box] = []
     for track, by_subject in sorted(_winners(rows, links, gone).items()):
         marks: list[Any] = [None, None, None]
-        layer = -1
+        layer, followed_guess = -1, False
         for subject, standing in by_subject.items():
             if not standing or subject == ATTRIBUTES:
                 continue
@@ -131,6 +133,7 @@ def _faces(frame: Frame, rows: Sequence[Row], links: Links, suggesting: bool) ->
             if best.layer == _SAID or not frame.empty:
                 marks[subject] = _mark(standing, suggesting)
                 layer = max(layer, best.layer if best.state != GUESSED else 0)
+                followed_guess |= best.layer == _FOLLOWED
         if layer >= 0:
             face = Face(track, *marks)
             if described := by_subject.get(ATTRIBUTES):
@@ -140,18 +143,15 @@ def _faces(frame: Frame, rows: Sequence[Row], links: Links, suggesting: bool) ->
                 face = face._replace(pose=pose or pose_found, yaw=yaw, ignored=ignored)
             if gone and not layer and any(_same_face(box, face.bounds) for box in gone):
                 face = face.doubted("where a face was removed or hidden")
-            (vouched if layer else found).append(face)
+            (vouched if layer else guesses if followed_guess else found).append(face)
     if vouched and found:
         places = [(face.track, face.bounds) for face in vouched]
-        for face in found:
+        for face in list(found):
             bounds = face.bounds
-            over = next((track for track, box in places if _same_face(box, bounds)), None)
-            if over is None:
-                vouched.append(face)
-            else:
+            if over := next((track for track, box in places if _same_face(box, bounds)), None):
+                found.remove(face)
                 frame.covered.setdefault(over, []).append(face.track)
-        vouched.sort(key=lambda face: face.track)
-    frame.faces = tuple(vouched or found)
+    frame.faces = tuple(sorted((*vouched, *guesses, *found), key=attrgetter("track")))
 
 
 def _judge(frame: Frame, processed: bool, expected: int | None) -> None:

@@ -28,16 +28,14 @@ def open_demo(window: Window, folder: Path | None = None) -> None:
     def make_rest() -> None:
         """Opening another clip cancels all jobs, so this starts again with each."""
         if library.folder == place and not jobs.find("demo") and not finished:
-            jobs.start(
-                "Making the demo's clips",
-                lambda progress: demo.table(place, progress),
-                done,
-                key="demo",
-            )
+            jobs.start("Making the demo's clips", rest, finished.append, key="demo")
 
-    def done(_: object) -> None:
-        finished.append(True)
-        library.list_clips(place)
+    def rest(progress: Progress) -> None:
+        from facetruth.workflows.demo_clips import make_clips
+
+        make_clips(place, progress)
+        jobs.post(lambda: library.list_clips(place) if library.folder == place else None)
+        demo.table(place, progress)
 
     def opened() -> None:
         window.notify(
@@ -45,7 +43,7 @@ def open_demo(window: Window, folder: Path | None = None) -> None:
             "it, and press Enter. O says that the face is not visible. F1 lists the keys."
         )
 
-    finished: list[bool] = []
+    finished: list[None] = []
     window.session.opened.connect(make_rest)
     jobs.start(
         "Making the demo",
