@@ -94,6 +94,7 @@ ENDLESS = (
         (None, "1,1,9,9".encode("utf-16"), "not UTF-8"),
         (None, '"1,191",1,9,9', "line 1: 1,191 may be 1.191 or 1191"),
         (None, "a\n1\n40 30 1.5 80 90", "lack their last column"),
+        (None, "1\t1\t\t5\t9\t9\t1\t1\t1", "line 1: a value is missing"),
         (None, "", "is empty"),
         (None, "Dear reader", "no format"),
         ("mot", "Dear reader", "holds no labels"),

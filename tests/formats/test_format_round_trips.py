@@ -1,6 +1,7 @@
 """What a format says it holds comes back; what it cannot hold is reported."""
 
 import math
+import re
 import tempfile
 from pathlib import Path
 
@@ -148,6 +149,22 @@ def test_names_cannot_leave_the_folder_or_collide(tmp_path, names, cause):
     with pytest.raises(FacetruthError, match=cause):
         write_labels(label_set({name: [full_face()] for name in names}), "voc", tmp_path / "out")
     assert not list(tmp_path.iterdir())
+
+
+def test_out_may_name_the_one_file_or_a_folder_to_put_it_in(tmp_path):
+    labels = label_set({"a.jpg": [full_face()]})
+    write_labels(labels, "pts", tmp_path / "b.pts")
+    write_labels(labels, "coco", tmp_path)
+    assert [read_labels(tmp_path / name).count for name in ("b.pts", "coco.json")] == [1, 1]
+
+
+@pytest.mark.parametrize("name", ["labelme", "imglab"])
+def test_tools_that_open_the_images_are_told_the_way(tmp_path, name):
+    media = FakeMedia(["x/a.jpg"], is_sequence=False, path=tmp_path / "photos")
+    write_labels(label_set({0: [full_face()]}), name, tmp_path / "out" / name, media)
+    [file] = (path for path in tmp_path.rglob("*") if path.is_file())
+    way = re.search(r'"([./]*photos/x/a.jpg)"', file.read_text())[1]
+    assert (file.parent / way).resolve() == tmp_path / "photos/x/a.jpg"
 
 
 def test_absolute_names_are_written_inside_the_folder(tmp_path):

@@ -53,7 +53,7 @@ def read_rows(path: Path) -> Floats:
 
 def read(source: Source, into: Reading) -> None:
     # A detector's file has -1 for every id.
-    tracked = into.labels.tracked = any(row[1] != -1 for row in source.sample) or not source.sample
+    tracked = into.labels.tracked = not source.sample or any(r[1:2] != [-1] for r in source.sample)
     seen: set[tuple[int, int]] = set()
     for number, values in rows(source, into):
         index = source.whole(values[0], "the frame number", number) - 1

@@ -18,7 +18,7 @@ from facetruth.formats.table import Format, format_named
 from facetruth.formats.text import plural, quote
 from facetruth.tasks import Progress, counted, silent
 
-_FACE = re.compile(r"(human[ _-]?)?faces?([ _-]?(\d+|box|ellipse|landmarks|points))*", re.I)
+_FACE = re.compile(r"(human[ _-]?)?faces?([ _-]?(\d++|box|ellipse|landmarks|points))*", re.I)
 
 
 class ChooseLabels(InputError):

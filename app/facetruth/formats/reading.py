@@ -17,6 +17,7 @@ H = TypeVar("H", bound=Hashable)
 
 MAX_FACES = 20_000
 """On one frame; the largest crowd in WIDER FACE has about 2,000."""
+_MOST_WITH_GAPS = 200
 
 
 class Reading:
@@ -183,4 +184,6 @@ def in_order(source: Source, named: list[tuple[str, T]], line: int | None) -> li
     by_number = {int(name): point for name, point in named}
     if len(by_number) < len(named):
         raise source.error("two points of a face have the same number", line)
+    if max(by_number) > max(_MOST_WITH_GAPS, 2 * len(named)):
+        raise source.error(f"a face has a point {max(by_number)}, but few of those before", line)
     return [by_number.get(n) for n in range(0 if 0 in by_number else 1, max(by_number) + 1)]

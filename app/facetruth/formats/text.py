@@ -14,7 +14,7 @@ MAX_LINE = 100_000
 _SEPARATORS = " \t\xa0,;|"
 _FIELD = re.compile(r"\s*[,;|\t]\s*|\s+")
 _SPACED = re.compile(r"[-0-9. ]+")
-_DELIMITER = re.compile(r"\s*[;|\t]\s*")
+_DELIMITER = re.compile(r"[;|\t]\s*")
 _DECIMAL_COMMA = re.compile(r"[^,.]*|[-+−]?\d+,\d+(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+−]?\d{1,3}(?:([.,\s])\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _COMMA_OF_EITHER_KIND = re.compile(r"[-+−]?[1-9],\d{3}")
@@ -93,7 +93,7 @@ def fields(line: str, counts: Container[int] | None = None) -> list[str]:
         return line.split()
     if line[:1] in "[(" and line[-1:] in "])":
         line = line[1:-1].strip()
-    cells = _DELIMITER.split(line)
+    cells = [cell.strip() for cell in _DELIMITER.split(line)]
     if len(cells) == 1:
         cells = line.split()
         plausible = all(map(_DECIMAL_COMMA.fullmatch, cells))
@@ -137,6 +137,9 @@ def is_number(field: str) -> bool:
 
 def numbers(path: Path, number: int, line: str, counts: Container[int], what: str) -> list[float]:
     """The numbers of a line, which may be NaN. `what` says what the line should hold."""
+    # An empty cell would let the later columns move up unseen, where their number may vary.
+    if "\t\t" in line and len(line.split()) + 1 in counts:
+        raise InputError(path, f"a value is missing between two tabs; expected {what}", number)
     try:  # clean lines take this way, at a tenth of the cost
         values = list(map(float, line.split("," if "," in line else None)))
         if len(values) in counts and line.isascii():

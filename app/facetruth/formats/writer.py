@@ -56,7 +56,10 @@ def write_labels(
     as `NAME.bak`. `track` writes one face alone. `start_frame` is the frame of OTB's first line.
     """
     entry, out = format_named(format), Path(out)
-    if entry.folder and out.exists() and not out.is_dir():
+    if not entry.folder and out.is_dir():
+        out = out / f"{entry.name}{entry.ending}"
+    alone = _is_one_file(labels, entry, out)
+    if entry.folder and not alone and out.exists() and not out.is_dir():
         raise FacetruthError(f"{out} is a file, but {entry.name} is written as a folder of files")
     if start_frame is not None and entry.name != "otb":
         raise FacetruthError(f"{entry.name} names its frames, so a start frame does not apply")
@@ -82,12 +85,13 @@ def write_labels(
         book = book._replace(
             pages=pages,
             numbers=book.numbers[(start_frame or 1) - 1 :],
-            image_folder=_image_folder(media, out if entry.folder else out.parent),
+            image_folder=_image_folder(media, out if entry.folder and not alone else out.parent),
         )
         progress("Preparing labels", 0, 0)
-        files = saving.targets(out, entry.codec.write(book))
+        texts = iter(entry.codec.write(book._replace(flat=alone)))
+        files = {out: next(texts)[1]} if alone else saving.targets(out, texts)
     stale = []
-    if entry.name in ONE_FACE_FILES and track is None:
+    if entry.name in ONE_FACE_FILES and track is None and not alone:
         images = None if covered is None else [page.image for page in covered]
         stale = saving.stale_face_files(out, entry.ending, images)
     backups = saving.save(files, stale, overwrite, progress)
@@ -96,6 +100,12 @@ def write_labels(
         notes.append(f"Kept a backup of {plural(backups, 'replaced file')}, ending in .bak.")
     faces = sum(len(page.faces) for page in pages)
     return Written(out, entry.name, faces, len(pages), book.is_sequence, notes)
+
+
+def _is_one_file(labels: LabelSet, entry: Format, out: Path) -> bool:
+    """Whether a format with a file per image has one to write, and `out` is named like it."""
+    single = len(labels.faces) == 1 and (labels.count == 1 or entry.name not in ONE_FACE_FILES)
+    return entry.folder and single and out.suffix.lower() == entry.ending and not out.is_dir()
 
 
 def _said(book: Book) -> list[str]:

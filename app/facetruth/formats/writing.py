@@ -38,13 +38,16 @@ class Book(NamedTuple):
     """Whether the media may go on after the last of `numbers`."""
     image_folder: str = ""
     """The way from the output's folder to the images, for formats whose tools open them."""
+    flat: bool = False
+    """Whether the files lie in the output's folder itself, and not in the images' subfolders."""
 
     def way_to(self, page: Page, *, mirrored: bool = False) -> str:
         """The image's path from the output's folder or, if `mirrored`, from the page's own file."""
         folder, _, file = page.image.rpartition("/")
         if not self.image_folder:
             return file if mirrored else page.image
-        up = "../" * page.image.count("/") if mirrored and self.image_folder[0] == "." else ""
+        below = mirrored and not self.flat and self.image_folder[0] == "."
+        up = "../" * page.image.count("/") if below else ""
         return posixpath.normpath(posixpath.join(up, self.image_folder, folder, file))
 
     @property
