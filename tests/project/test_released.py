@@ -48,7 +48,7 @@ def contents(project):
 
 
 @pytest.mark.parametrize(
-    "stored", RELEASED.glob("*/*.facetruth"), ids=lambda p: f"{p.parent.name}/{p.stem}"
+    "stored", sorted(RELEASED.glob("*/*.facetruth")), ids=lambda p: f"{p.parent.name}/{p.stem}"
 )
 def test_it_opens_whole(stored, tmp_path):
     shutil.copytree(stored.parent, tmp_path / "copy")
