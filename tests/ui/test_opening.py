@@ -2,10 +2,11 @@ import pytest
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QPushButton
 
 from facetruth import Box, Project, State
 from facetruth.media import write_image, write_video
+from facetruth.workflows import demo_clips, demo_table
 from facetruth.workflows.demo_clips import DemoClip
 from tests.support.clips import draw
 from tests.support.projects import LEFT, numbered_clip, places
@@ -117,3 +118,16 @@ def test_writing_frames_from_the_menu(at_work, tmp_path, monkeypatch):
     at_work.wait()
     assert len(list((tmp_path / "out").iterdir())) == 100
     assert "Wrote 100 frames" in at_work.messages
+
+
+def test_the_demo_opens_its_first_clip_and_then_offers_its_table(person, monkeypatch):
+    monkeypatch.setattr(demo_clips, "make_clips", lambda folder, _: numbered_clip(folder, 3))
+    monkeypatch.setattr(demo_table, "make_demo_table", lambda *_: None)
+    buttons = person.window.welcome.findChildren(QPushButton)
+    QTest.mouseClick(next(b for b in buttons if "demo" in b.text()), LEFT_BUTTON)
+    person.wait_for(lambda: "baseline trackers" in person.messages)
+    person.wait()
+    assert len(person.window.library.clips) == 2
+    hidden = {index for index in range(len(person.project)) if not DemoClip().boxes(index)}
+    assert hidden
+    assert len(hidden - set(person.project.failed())) <= 2

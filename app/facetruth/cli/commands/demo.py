@@ -18,5 +18,5 @@ def command(folder: Path | None) -> None:
     if has_display():
         launch(lambda window: window.library.demo_wanted.emit(folder))
     with progress_bar() as progress:
-        text = demo.results(folder or demo.default_folder(), progress)
-    click.echo(text)
+        for text in demo.results(folder or demo.default_folder(), progress):
+            click.echo(f"\n{text}")

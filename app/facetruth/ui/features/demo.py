@@ -6,51 +6,65 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from facetruth.tasks import Progress
+from facetruth.ui.features.evaluation import Evaluating
+from facetruth.workflows import demo
 
 if TYPE_CHECKING:
     from facetruth.ui.window import Window
 
+_GREETING = (
+    "The machine proposes; you correct. Press N for a frame that needs you, drag to fix it, and "
+    "press Enter. O says that the face is not visible. F1 lists the keys."
+)
 
-def open_demo(window: Window, folder: Path | None = None) -> None:
-    from facetruth.workflows import demo
 
-    jobs, library, place = (
-        window.session.jobs,
-        window.library,
-        (folder or demo.default_folder()).absolute(),
-    )
+class Demo:
+    def __init__(self, window: Window) -> None:
+        self._window, self._jobs, self._library = window, window.session.jobs, window.library
+        self._unfinished: Path | None = None
+        self._library.demo_wanted.connect(lambda folder: self._open(folder))
+        window.session.opened.connect(lambda: self._finish())
 
-    def make_first(progress: Progress) -> Path:
-        from facetruth.workflows.demo_clips import first_clip
+    def _open(self, folder: Path | None) -> None:
+        place = self._unfinished = (folder or demo.default_folder()).absolute()
+        library = self._library
 
-        return first_clip(place)
+        def work(progress: Progress) -> Path:
+            from facetruth.workflows.demo_clips import first_clip
 
-    def make_rest() -> None:
-        """Opening another clip cancels all jobs, so this starts again with each."""
-        if library.folder == place and not jobs.find("demo") and not finished:
-            jobs.start("Making the demo's clips", rest, finished.append, key="demo")
+            return first_clip(place)
 
-    def rest(progress: Progress) -> None:
-        from facetruth.workflows.demo_clips import make_clips
+        def show(clip: Path) -> None:
+            library.open(clip, then=lambda: self._window.notify(_GREETING))
 
-        make_clips(place, progress)
-        jobs.post(lambda: library.list_clips(place) if library.folder == place else None)
-        demo.table(place, progress)
-
-    def opened() -> None:
-        window.notify(
-            "The machine proposes; you correct. Press N for a frame that needs you, drag to fix "
-            "it, and press Enter. O says that the face is not visible. F1 lists the keys."
+        self._jobs.start(
+            "Making the demo", work, lambda clip: library.list_clips(place, lambda: show(clip))
         )
 
-    finished: list[None] = []
-    window.session.opened.connect(make_rest)
-    jobs.start(
-        "Making the demo",
-        make_first,
-        lambda clip: library.list_clips(place, lambda: library.open(clip, then=opened)),
-    )
+    def _finish(self) -> None:
+        """Opening another clip cancels all jobs, so this resumes with each."""
+        place, library = self._unfinished, self._library
+        if place is None or library.folder != place:
+            return
+
+        def work(progress: Progress) -> None:
+            from facetruth.workflows.demo_clips import make_clips
+            from facetruth.workflows.demo_table import make_demo_table
+
+            make_clips(place, progress)
+            self._jobs.post(lambda: library.list_clips(place) if library.folder == place else None)
+            make_demo_table(place, progress)
+
+        def done(_: None) -> None:
+            self._unfinished = None
+            show = Evaluating.of(self._window).show_table
+            self._window.notify(
+                "Four baseline trackers have run on the sample clips.",
+                {"Scores by condition": show, "Dismiss": lambda: None},
+            )
+
+        self._jobs.start("Making the demo's clips", work, done)
 
 
 def install(window: Window) -> None:
-    window.library.demo_wanted.connect(lambda folder: open_demo(window, folder))
+    Demo(window)
