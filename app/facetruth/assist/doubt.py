@@ -15,7 +15,7 @@ from facetruth.labels import Box, Floats
 from facetruth.labels.overlap import ious
 
 OVERLAP = "overlaps another track"
-_TOLERATED = 0.27
+_TOLERATED = 0.28
 """The error from which a box is a guess."""
 
 
@@ -23,20 +23,20 @@ def suspicions(evidence: Evidence, estimate: Estimate) -> dict[str, Floats]:
     """For each reason, the error that it suggests on each frame."""
     best = evidence.best
     return {
-        "no face seen": np.hypot(0.21 * (1 - best["score"]), 0.17 * np.sqrt(evidence.risk)),
+        "no face seen": np.hypot(0.24 * (1 - best["score"]), 0.2 * np.sqrt(evidence.risk)),
         "the head is turned": 0.7 * np.abs(best["turn"]),
         "detector and tracker disagree": np.hypot(
             1.2 * estimate.disagreement, 0.15 * (1 - ious(estimate.boxes, best["box"]))
         ),
         "forward and backward disagree": np.hypot(0.2 * evidence.gap, 0.5 * (1 - evidence.trust)),
         "the look has changed": np.hypot(
-            0.13 * estimate.novelty, 0.3 * np.maximum(1 - best["match"], 0)
+            0.16 * estimate.novelty, 0.3 * np.maximum(1 - best["match"], 0)
         ),
         "the size has changed": np.minimum(0.35 * estimate.zoom, 0.17),
         "far from any correction": 0.08 * np.sqrt(1 - np.exp(-estimate.age / 50)),
-        "a sudden jump": 0.4 * estimate.speed,
+        "a sudden jump": 0.3 * estimate.speed,
         "another face crosses": 0.4 * best["covered"],
-        "found again; is it the same person?": 0.4 * best["stranger"],
+        "found again; is it the same person?": 0.35 * best["stranger"],
     }
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from facetruth.labels import GUESS_DOUBT
 from facetruth.project.summary import Summary
 
-_GRADES = 0.2, 0.3, 0.4, GUESS_DOUBT, 0.7
+_GRADES = 0.2, 0.3, 0.4, GUESS_DOUBT, 0.6, 0.7, 0.8
 """Doubts that part a sequence into stretches. Those under a guess's are ground truth as they are,
 and come last."""
 _LULL = 2
