@@ -69,7 +69,7 @@ def test_a_correction_reaches_to_its_neighbours_and_undo_takes_all_of_it_back(pr
 
 def test_a_cancelled_call_is_finished_after_reopening(project, truth, walking):
     def cancel(what, done, total):
-        if done > 35:
+        if done > 40:
             raise Cancelled
 
     track = project.set_box(0, truth[0])

@@ -7,8 +7,8 @@ exactly the spans to do whose stamps don't fit.
 
 from __future__ import annotations
 
+import hashlib
 import threading
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from facetruth.assist import doubt
-from facetruth.assist.follow.follower import FORWARD, Batch, Corrections, Follower, Leg, Span
+from facetruth.assist.follow.follower import Batch, Corrections, Follower, Leg, Span
 from facetruth.assist.follow.sightings import Frame, Sightings
 from facetruth.assist.follow.style import Style
 from facetruth.errors import InputError
@@ -102,10 +102,10 @@ def styled(project: Project) -> Callable[[Box], Box]:
     return Style.learn(examples).apply
 
 
-def _stamp(said: Corrections, span: Span) -> list[int]:
+def _stamp(said: Corrections, span: Span) -> str:
     """Stands for the correction at each end, and for the frames marked not visible between."""
-    parts = *((end, said.boxes.get(end)) for end in span), said.hidden_within(*span)
-    return [zlib.crc32(repr(part).encode()) for part in parts]
+    parts = span, *map(said.boxes.get, span), said.hidden_within(*span)
+    return hashlib.blake2s(repr(parts).encode(), digest_size=8).hexdigest()
 
 
 def follow(project: Project, track: int, progress: Progress) -> None:
@@ -121,28 +121,21 @@ def follow(project: Project, track: int, progress: Progress) -> None:
         return
     kept = {span.before for span in stamps.keys() - todo}
     void: dict[str, object] = {
-        f"{prefix}{before}": [] for before in stored if stored[before] and before not in kept
+        f"{prefix}{before}": "" for before in stored if stored[before] and before not in kept
     }
     if not project.derive(track, revision, {}, facts=void):
         return
 
-    known = {part for stamp in stored.values() for part in stamp[:2]}
-
-    def urgency(leg: Leg) -> tuple[bool, int, bool]:
-        own = stamps[leg.span][leg.direction != FORWARD]
-        return own in known or anchors[leg.origin].state is not State.DRAWN, *_place(leg)
-
-    legs = sorted((leg for span in todo for leg in said.legs(span)), key=urgency)
+    edit = project.store.edit_up_to(revision)
+    here = (edit and edit.frame) or 0
+    legs = [leg for span in todo for leg in said.legs(span)]
+    legs.sort(key=lambda leg: (abs(leg.origin - here), leg.origin, -leg.direction))
     for batch, author in _batches(project, said, legs, progress):
         for marks in _changes(project, track, batch, author):
             if not project.derive(track, revision, marks):
                 return
         if span := batch.finished:
             project.derive(track, revision, {}, facts={f"{prefix}{span.before}": stamps[span]})
-
-
-def _place(leg: Leg) -> tuple[int, bool]:
-    return leg.origin, leg.direction != FORWARD
 
 
 def _batches(

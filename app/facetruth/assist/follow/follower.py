@@ -12,7 +12,7 @@ import numpy as np
 
 from facetruth.assist.doubt import suspicions
 from facetruth.assist.follow.evidence import Evidence, trust
-from facetruth.assist.follow.sightings import Frame, Sightings
+from facetruth.assist.follow.sightings import Frame, Glances, Sightings
 from facetruth.assist.follow.smoother import estimate
 from facetruth.assist.follow.trail import ROW, Read, Trail
 from facetruth.labels import Box, Floats
@@ -107,19 +107,35 @@ class Follower:
         self, said: Corrections, legs: Sequence[Leg], read: Read, tick: Callable[[], None]
     ) -> Iterator[Batch]:
         """Follow the legs by turns, in this order. `tick` is called per frame, and may cancel."""
+        for leg in legs[:2]:
+            yield from self._preview(said, leg, read, tick)
         done = dict.fromkeys(legs, 1)
         while done:
             for leg, start in list(islice(done.items(), _BY_TURNS)):
                 length = leg.length(said)
                 stop = start + min(max(start, _FIRST_BATCH), _LARGEST_BATCH)
                 done[leg] = stop = length if stop >= length - 1 else stop
-                if self._extend(said, leg, stop, read, tick) >= length:
+                if self._extend(said, leg, stop, read, tick, self.sightings) >= length:
                     del done[leg]
                 last = leg not in done and leg._replace(direction=-leg.direction) not in done
                 if not last or length > 2 * _FIRST_BATCH:
                     yield self._batch(said, leg.frames(start, stop))
                 if last:
                     yield from self._finish(said, leg.span)
+
+    def _preview(
+        self, said: Corrections, leg: Leg, read: Read, tick: Callable[[], None]
+    ) -> Iterator[Batch]:
+        """The frames next to a new correction, quickly, since the engine is hardly asked."""
+        if self._trail(said, leg.origin, leg.direction):
+            return
+        stop = min(_FIRST_BATCH + 1, leg.length(said))
+        try:
+            self._extend(said, leg, stop, read, tick, Glances(self.sightings.engine, leg.origin))
+            batch = self._batch(said, leg.frames(1, stop))
+        finally:
+            self._trails.pop((leg.origin, leg.direction, said.boxes[leg.origin]), None)
+        yield batch
 
     def _finish(self, said: Corrections, span: Span) -> Iterator[Batch]:
         """The whole span again, now that each direction can be judged by where it arrived."""
@@ -146,7 +162,13 @@ class Follower:
         return trail
 
     def _extend(
-        self, said: Corrections, leg: Leg, length: int, read: Read, tick: Callable[[], None]
+        self,
+        said: Corrections,
+        leg: Leg,
+        length: int,
+        read: Read,
+        tick: Callable[[], None],
+        sightings: Sightings,
     ) -> int:
         """Make the leg's trail at least so long, and give its length."""
         origin, direction, box = leg.origin, leg.direction, said.boxes[leg.origin]
@@ -158,7 +180,7 @@ class Follower:
         if trail is None:
             if (image := read(origin)) is None:
                 return said.length
-            trail = Trail(self.sightings, Frame(origin, image), box, direction, kin)
+            trail = Trail(sightings, Frame(origin, image), box, direction, kin)
             self._trails[origin, direction, box] = trail, said.hidden
         for older in kin:
             behind = older.direction == direction and (origin - older.origin) * direction > 0

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from facetruth.labels import Box, Image
 from facetruth.vision.appearance import patch
-from facetruth.vision.detection import Detection, Engine
+from facetruth.vision.detection import LIKELY, Detection, Engine, distinct
 from facetruth.vision.views import shrink
 
 _KEPT = 40_000
 """Frames whose answers are kept: about 1 kB each."""
 _AROUND, _AROUND_PIXELS = 5.0, 160
+_GLANCE_EVERY = 10
 
 
 class Sighting(NamedTuple):
@@ -49,7 +50,7 @@ class Sightings:
     def near(self, frame: Frame, box: Box, tilt: float = 0.0) -> Sighting | None:
         def ask() -> list[Sighting]:
             eyes = (0.0, 0.0), (math.cos(tilt), math.sin(tilt))
-            face = self.engine.near(frame.image, box, eyes)
+            face = self.engine.again(frame.image, Detection(box, 0.0, eyes, tilt=tilt), quick=True)
             return [Sighting.of(face)] if face else []
 
         return next(iter(self._answer(frame, "near", box, 0.6, ask)), None)
@@ -60,7 +61,12 @@ class Sightings:
         def ask() -> list[Sighting]:
             side = _AROUND * box.height
             window, scale = Box.centred(*box.centre, side, side), side / _AROUND_PIXELS
-            return self._detect(patch(frame.image, window, _AROUND_PIXELS), scale, *window[:2])
+            pixels = patch(frame.image, window, _AROUND_PIXELS)
+            # A later, even turn is the engine's quick search that still finds small faces.
+            candidates = self.engine.candidates(pixels, turn=2)
+            checked = (self.engine.check(pixels, candidate) for candidate in candidates)
+            faces = distinct(face for face in checked if face and face.score >= LIKELY)
+            return self._placed(faces, scale, window.x, window.y)
 
         return self._answer(frame, "around", box, 0.4, ask)
 
@@ -70,12 +76,14 @@ class Sightings:
         scale = int(max(min(like.height / 48, min(width, height) / 360), 1))
 
         def ask() -> list[Sighting]:
-            return self._detect(shrink(frame.image, width // scale, height // scale), scale)
+            pixels = shrink(frame.image, width // scale, height // scale)
+            return self._placed(self.engine.detect(pixels), scale)
 
         return self._answer(frame, "anywhere", Box(0, 0, scale, scale), 0.99, ask)
 
-    def _detect(self, image: Image, scale: float, x: float = 0, y: float = 0) -> list[Sighting]:
-        found = map(Sighting.of, self.engine.detect(image))
+    @staticmethod
+    def _placed(faces: list[Detection], scale: float, x: float = 0, y: float = 0) -> list[Sighting]:
+        found = map(Sighting.of, faces)
         return [f._replace(box=Box(*(v * scale for v in f.box)).moved(x, y)) for f in found]
 
     def _answer(
@@ -91,3 +99,17 @@ class Sightings:
         found = ask()
         answers[:] = [*answers[-15:], (kind, box, found)]
         return found
+
+
+class Glances(Sightings):
+    """Asks the engine as little as will do, for a first result that cannot wait for it."""
+
+    def __init__(self, engine: Engine, origin: int) -> None:
+        super().__init__(engine)
+        self._origin = origin
+
+    def _answer(
+        self, frame: Frame, kind: str, box: Box, alike: float, ask: Callable[[], list[Sighting]]
+    ) -> list[Sighting]:
+        due = kind == "near" and (frame.number - self._origin) % _GLANCE_EVERY == 0
+        return ask() if due else []
