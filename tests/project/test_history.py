@@ -28,6 +28,18 @@ def test_a_kept_overview_is_used_only_while_it_is_true(clip, monkeypatch):
         assert project.tracks == [1]
 
 
+def test_an_undone_edit_is_gone_before_its_rows_are_swept(project):
+    project.autosave.stop()
+    project.accept(range(100))
+    project.undo()
+    project.remove(0, 1)
+    count = "SELECT count(*) FROM marks WHERE state = 1"
+    assert (project.anchors(2), project.faces(5)[0].box.state) == ({}, State.PROPOSED)
+    assert project.store._all(count) == [(200,)]
+    project.save()
+    assert project.store._all(count) == [(0,)]
+
+
 def head(project):
     return project.undoable and project.undoable.id
 

@@ -37,7 +37,9 @@ def missing_faces(project: "Project", frame: Frame) -> list[Face]:
     """The tracks that nearby frames have and this one lacks, each where it was nearest in time."""
     found: dict[int, Face] = {}
     if project.media.is_sequence:
-        steps = (frame.index + sign * n for n in range(1, _NEARBY_FRAMES) for sign in (-1, 1))
+        steps = (
+            frame.index + sign * n for n in (1, 2, 4, 8, 16, _NEARBY_FRAMES) for sign in (-1, 1)
+        )
         for near in project.read([index for index in steps if 0 <= index < len(project)]):
             for face in near.faces:
                 found.setdefault(face.track, face)

@@ -3,6 +3,7 @@
 import atexit
 import getpass
 import os
+import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -125,6 +126,9 @@ class Project(Editor):
         """Bring the text outputs up to date now. They follow each change by themselves."""
         self.store.sync()
         self.outputs.write(progress)
+        for _ in self.store.sweep():
+            progress("Tidying", 0, 0)
+            time.sleep(0)  # lets a waiting edit have the store
         summary = self.overview.summary()
         self.remember("standing", {"frames": len(self), "failed": int(summary.failed.sum())})
 

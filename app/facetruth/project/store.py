@@ -50,6 +50,8 @@ COMMIT;
 # SQLite takes the other columns from the row that holds the maximum.
 _COLUMNS = "frame, strand, subject, layer, state, doubt, reason, score, author, data"
 _NEWEST = f"SELECT {_COLUMNS}, max(edit) FROM marks"
+_KEY = "frame, strand, subject, layer, edit"
+_COUNTS = "(edit = 0 OR (edit <= ? AND edit IN (SELECT id FROM edits)))"
 _AMONG = "frame IN (SELECT value FROM json_each(?))"
 
 
@@ -224,7 +226,10 @@ class Store:
 
     def begin_edit(self, label: str, author: str, index: int | None, track: int | None) -> int:
         """Drop what was undone and move the head to a new edit."""
-        self._db.execute("DELETE FROM marks WHERE edit > ? AND edit > 0", (self.head,))
+        if undone := [
+            edit for (edit,) in self._all("SELECT id FROM edits WHERE id > ?", self.head)
+        ]:
+            self.put("dropped", [*self.get("dropped", []), *undone])  # `sweep` deletes their marks
         self._db.execute("DELETE FROM facts WHERE edit > ?", (self.head,))
         self._db.execute("DELETE FROM edits WHERE id > ?", (self.head,))
         frame = None if index is None else self._id(index)
@@ -232,6 +237,17 @@ class Store:
         edit = self._db.execute("INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid
         self.put("head", edit)
         return self.head
+
+    def sweep(self) -> Iterator[None]:
+        """Delete the marks of dropped edits, which may be millions, a few in each step."""
+        some = f"SELECT {_KEY} FROM marks WHERE edit = ? AND edit > 0 LIMIT 1000"
+        while self.get("dropped"):
+            with self.transaction():
+                edit, *rest = self.get("dropped")
+                sql = f"DELETE FROM marks WHERE ({_KEY}) IN ({some})"
+                if not self._db.execute(sql, (edit,)).rowcount:
+                    self.put("dropped", rest)
+            yield
 
     def edit_up_to(self, last: int) -> Edit | None:
         return self._edit("id <= ? ORDER BY id DESC", last)
@@ -281,14 +297,14 @@ class Store:
 
     def rows(self, indexes: Iterable[int]) -> list[Row]:
         """The rows that count on these frames, by frame, strand, subject and rising layer."""
-        sql = f"{_NEWEST} WHERE {_AMONG} AND edit <= ? GROUP BY frame, strand, subject, layer"
+        sql = f"{_NEWEST} WHERE {_AMONG} AND {_COUNTS} GROUP BY frame, strand, subject, layer"
         return list(map(Row._make, self._indexed(self._all(sql, self._among(indexes), self.head))))
 
     def said(self, strand: int, subject: int, start: int, stop: int) -> Iterator[Row]:
         """People's rows on a strand of a sequence, in order, read a few at a time."""
         sql = (
             f"{_NEWEST} INDEXED BY said_by_strand WHERE layer = 2 AND strand = ? AND subject = ? "
-            "AND frame >= ? AND frame < ? AND edit <= ? GROUP BY frame LIMIT 256"
+            f"AND frame >= ? AND frame < ? AND {_COUNTS} GROUP BY frame LIMIT 256"
         )
         while found := self._all(sql, strand, subject, start, stop, self.head):
             yield from map(Row._make, found)
