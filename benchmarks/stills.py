@@ -1,6 +1,6 @@
 """The figures of docs/figures/stills.md, on images that no table was fitted on.
 
-    python -m benchmarks.stills ellipses|skin|bad-labels|landmarks|cfp|speed [ENGINE]
+    python -m benchmarks.stills ellipses|skin|bad-labels|landmarks|large|cfp|speed [ENGINE]
 
 FACETRUTH_DATA names the folder that holds `data/`, and FACETRUTH_MODELS the model files to use.
 """
@@ -19,7 +19,8 @@ import numpy as np
 from benchmarks import still_data
 from facetruth import Project
 from facetruth.assist.pinning import follow_pins
-from facetruth.assist.stills import propose_stills
+from facetruth.assist.refit import Fitter
+from facetruth.assist.stills import propose_image, propose_stills
 from facetruth.labels import Face, Kind, Mark, Pose, State
 from facetruth.labels.schemes import CFP30, scheme
 from facetruth.media import image_size, read_image
@@ -145,6 +146,20 @@ def landmarks(engine):
     print("drags to reach 0.02: {:.1f} one by one, {:.1f} with pins".format(*np.mean(counts, 0)))
 
 
+def large(engine):
+    """Helen's faces at their own size, and enlarged to 800 px between the eyes."""
+    fitter, errors = Fitter(engine), []
+    for path in sorted(still_data.folder("300w/helen-test").glob("*.jpg")):
+        image, truth = read_image(path), still_data.points(path.with_suffix(".pts"))
+        span = math.dist(truth[36], truth[45])
+        for scale in 1, 800 / span:
+            pixels = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+            points = propose_image(pixels, fitter, Kind.LANDMARKS)[0].landmarks.shape.array()
+            errors.append(np.hypot(*(points / scale - truth).T).mean() / span)
+    report_errors("at their own size", errors[::2], 0.08)
+    report_errors("at 800 px", errors[1::2], 0.08)
+
+
 def cfp(engine):
     """The error is relative to the distance from the chin to the top of the nose."""
     for view in Pose.FRONTAL, Pose.PROFILE:
@@ -167,7 +182,7 @@ def cfp(engine):
 
 def speed(engine):
     """Against the default cascade at scale 1.1 from 20 px, also on all cores."""
-    labelled = still_data.fddb(fitting=False)[:200]
+    labelled = still_data.fddb(fitting=False)[:400]
 
     def haar(part):
         cascade = load_cascade("frontalface_default")
@@ -196,6 +211,7 @@ FIGURES = {
     "skin": skin_regions,
     "bad-labels": bad_labels,
     "landmarks": landmarks,
+    "large": large,
     "cfp": cfp,
     "speed": speed,
 }

@@ -28,6 +28,8 @@ from facetruth.vision.views import View
 NO_LABEL = "face with no label"
 _LEAST = 0.2
 """The score from which a face is worth a person's glance."""
+_HOPELESS = 0.22
+"""A candidate that scores less is almost never a face, so a closer look is wasted."""
 _SMALLEST_FOR_POINTS = 40
 """Landmarks mean little on a smaller face, and leaving those out halves the search."""
 
@@ -110,8 +112,10 @@ def _find(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
         raw, box_of = engine.detector.detect(image, _SMALLEST_FOR_POINTS), engine.detector.face_box
         rough = (replace(one, box=box_of(one), tilt=roll(one.eyes)) for one in raw)
         found = distinct(_confirmed(image, engine, rough))
-    if not _any_plain(found):
-        found = distinct([*found, *engine.detect(image, _LEAST)])
+    if isinstance(engine, SkinEngine):
+        found = engine.detect(image, _LEAST)
+    elif not _any_plain(found):
+        found = distinct([*found, *_confirmed(image, engine, engine.candidates(image))])
     # Detectors miss a face that fills the picture, so look again from further off.
     for margin in () if isinstance(engine, SkinEngine) else (1.8, 3.0):
         if not _any_plain(found):
@@ -131,7 +135,7 @@ def _find(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
 
 
 def _confirmed(image: Image, engine: Engine, rough: Iterable[Detection]) -> list[Detection]:
-    checked = (engine.check(image, one) for one in rough)
+    checked = (engine.check(image, one) for one in rough if one.score >= _HOPELESS)
     return [one for one in checked if one and one.score >= _LEAST]
 
 

@@ -18,7 +18,7 @@ _RINGS = np.concatenate(
 )
 """Points on and in the unit circle. Carried onto an ellipse, they are fitted like landmarks."""
 _MIRROR = np.abs(_RINGS[:, None] + _RINGS.conj()).argmin(axis=1)
-_CLEAR = 0.997
+_CLEAR = 0.995
 _TO_AXES = np.linalg.pinv(rows(_RINGS))
 
 
@@ -26,10 +26,11 @@ def place_ellipse(image: Image, face: Detection, mesh: Mesh | None) -> tuple[Ell
     """The ellipse, and how unsteady it is, from 0 to 1.
 
     An unclear face is fitted in a mirror too: the mean is better, and the difference is a warning.
+    Where the mesh has failed, that is warning enough.
     """
     model, closeup = shape_model("ellipse"), Closeup.of(image, face)
     direct = model.fit(closeup)
-    if face.mesh is not None and face.score > _CLEAR:
+    if mesh and (face.mesh is None or face.score > _CLEAR):
         return ellipse_through(direct), 0.0
     mirrored = model.fit(closeup.mirrored(mesh))[_MIRROR]
     overlap = ellipse_iou(ellipse_through(direct), ellipse_through(mirrored))
