@@ -76,6 +76,7 @@ def seconds(*command):
 def beside_datumaro(boxes, python, folder):
     labels, clip = sample(boxes)
     coco, cvat = folder / "annotations/instances_a.json", folder / "a.xml"
+    (folder / "images").mkdir()  # Datumaro asks for it, though it reads no image
     write_labels(labels, "coco", coco, clip)
     write_labels(labels, "cvat", cvat, clip)
     for source, theirs_in, ours_out, theirs_out in (
