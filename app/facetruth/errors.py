@@ -19,8 +19,10 @@ class InputError(FacetruthError):
         return f"{where}: {self.cause}"
 
 
-def explain(error: FacetruthError | OSError) -> str:
-    """The text to show for an error that is the world's fault and not the program's."""
+def explain(error: BaseException) -> str:
+    """The text to show for an error."""
+    if not isinstance(error, FacetruthError | OSError):
+        return f"Facetruth has a fault: {error!r}"
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)

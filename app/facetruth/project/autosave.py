@@ -4,7 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
-from facetruth.errors import FacetruthError, explain
+from facetruth.errors import explain
 from facetruth.tasks import Cancelled, Progress
 
 _DELAY = 0.3
@@ -51,7 +51,7 @@ class Autosave:
                 )
             except Cancelled:
                 return
-            except (FacetruthError, OSError) as error:
+            except Exception as error:  # whatever it is, the files must not silently go stale
                 self.fault, rest = explain(error), 2
                 self._wanted.set()
             finally:

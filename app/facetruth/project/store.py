@@ -241,12 +241,12 @@ class Store:
     def sweep(self) -> Iterator[None]:
         """Delete the marks of dropped edits, which may be millions, a few in each step."""
         some = f"SELECT {_KEY} FROM marks WHERE edit = ? AND edit > 0 LIMIT 1000"
+        delete = f"DELETE FROM marks WHERE ({_KEY}) IN ({some})"
         while self.get("dropped"):
             with self.transaction():
-                edit, *rest = self.get("dropped")
-                sql = f"DELETE FROM marks WHERE ({_KEY}) IN ({some})"
-                if not self._db.execute(sql, (edit,)).rowcount:
-                    self.put("dropped", rest)
+                dropped = self.get("dropped")  # again, as another thread may be sweeping too
+                if dropped and not self._db.execute(delete, dropped[:1]).rowcount:
+                    self.put("dropped", dropped[1:])
             yield
 
     def edit_up_to(self, last: int) -> Edit | None:

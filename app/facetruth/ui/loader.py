@@ -8,7 +8,7 @@ import numpy as np
 import PIL.Image
 from PySide6.QtGui import QImage
 
-from facetruth.errors import FacetruthError
+from facetruth.errors import explain
 from facetruth.labels import Image
 from facetruth.media import Media
 from facetruth.ui.images import to_qimage
@@ -110,8 +110,7 @@ class Loader:
         try:
             image = toned(self._media[index], tone)
         except Exception as error:  # whatever it is, this thread must go on to other frames
-            known = isinstance(error, FacetruthError | OSError)
-            return Picture(index, tone, QImage(), fault=str(error) if known else repr(error))
+            return Picture(index, tone, QImage(), fault=explain(error))
         reduced = None
         if (side := max(image.shape)) > _REDUCE_FROM:
             smaller = PIL.Image.fromarray(image).reduce(max(2, round(side / 1600)))

@@ -163,11 +163,9 @@ class Window(QMainWindow):
         self.banner.add(text, choices)
 
     def report(self, error: BaseException) -> None:
-        if isinstance(error, FacetruthError | OSError):
-            self.banner.add(explain(error), error=True)
-        else:
+        if not isinstance(error, FacetruthError | OSError):
             traceback.print_exception(error)
-            self.banner.add(f"Facetruth has a fault: {error!r}. Your edits are stored.", error=True)
+        self.banner.add(explain(error), error=True)
 
     def refresh_actions(self, *_: object) -> None:
         session, level = self.session, Needs.NOTHING
