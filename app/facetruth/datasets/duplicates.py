@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from hashlib import sha256
 from typing import NamedTuple
 
 import cv2
@@ -18,7 +19,7 @@ CANDIDATES = 6
 """Pairs weighed per picture, at most, which keeps the work linear."""
 PATIENCE = 2
 """After so many of its likeliest candidates were no copies, a picture asks for no more."""
-COPY = 0.78
+COPY = 0.8
 """The likeness from which one picture is a copy of the other."""
 _BATCH = 20_000
 
@@ -41,10 +42,11 @@ def find_duplicates(
     does not tie unrelated pictures together. No group holds two members of a set in `differ`.
     """
     first: dict[bytes, int] = {}
-    originals = [first.setdefault(s.thumbnail.tobytes(), i) for i, s in enumerate(sketches)]
+    originals = [
+        first.setdefault(sha256(s.thumbnail.data).digest(), i) for i, s in enumerate(sketches)
+    ]
     pairs = [(original, i) for i, original in enumerate(originals) if original != i]
     distinct = list(first.values())
-    del first
     found = candidates([sketches[i] for i in distinct], progress)
     pairs += [(distinct[a], distinct[b]) for a, b in found]
 
@@ -84,14 +86,15 @@ def candidates(sketches: Sequence[Sketch], progress: Progress = silent) -> list[
     # With like points near each other in memory, a large index stays in the processor's cache.
     telling = descriptors[:, np.argsort(-descriptors[:_BATCH].std(axis=0))[:16]]
     order = np.lexsort(np.packbits(telling > np.median(telling[:_BATCH], axis=0), axis=1).T[::-1])
-    owner, angles, vectors = owner[order], angles[order], descriptors[order].astype(np.float32)
+    owner, angles, descriptors = owner[order], angles[order], descriptors[order]
     cv2.setRNGSeed(0)
-    forest = cv2.flann.Index(vectors, {"algorithm": 1, "trees": 2})
+    forest = cv2.flann.Index(descriptors.astype(np.float32), {"algorithm": 1, "trees": 2})
     ballots = []
     starts = range(0, len(owner), _BATCH)
     for start in counted(starts, "Finding candidates", len(starts), progress):
         batch = slice(start, start + _BATCH)
-        near, _ = forest.knnSearch(vectors[batch], NEIGHBOURS + 1, params={"checks": 16})
+        queries = descriptors[batch].astype(np.float32)
+        near, _ = forest.knnSearch(queries, NEIGHBOURS + 1, params={"checks": 16})
         near = np.asarray(near, np.intp)
         voter, voted = owner[batch, None], owner[near]
         turn = (angles[batch, None] - angles[near] + 15) % 90  # upright, or by quarter turns

@@ -25,10 +25,10 @@ LEAST_MATCHES = 4
 LEAST_OVERLAP = 0.4
 CELL = 8
 LEAST_CELLS = 8
-CAPTION = 0.22
+CAPTION = 0.28
 """One horizontal band of this share of the height may differ freely."""
-FLAT = 4.0
-"""The spread of grey levels under which a cell shows nothing but noise."""
+FLAT = (3.0, 7.0)
+"""The spread of grey levels under which a cell is only noise: in faint pictures, and in others."""
 
 
 class Sketch(NamedTuple):
@@ -172,9 +172,10 @@ def _same_share(a: NDArray[np.uint8], b: NDArray[np.uint8], matrix: Floats) -> f
     x, y = (cells(cv2.GaussianBlur(p.astype(np.float32), (3, 3), 0.7)) for p in (a, laid))
     x, y = (c - c.mean(axis=2, keepdims=True) for c in (x, y))
     sx, sy = x.std(axis=2), y.std(axis=2)
-    telling = (cells(covered).min(axis=2) > 0) & (np.minimum(sx, sy) > FLAT)
-    if telling.sum() < LEAST_CELLS:
+    spread, shared = np.minimum(sx, sy), cells(covered).min(axis=2) > 0
+    if shared.sum() < LEAST_CELLS:
         return 0.0
+    telling = shared & (spread > np.clip(np.median(spread[shared]), *FLAT))
     same = telling & ((x * y).mean(axis=2) > 0.9 * sx * sy)
     band = np.ones(max(round(rows * CAPTION), 1))
     agreeing, judged = (c.sum() - np.convolve(c.sum(axis=1), band) for c in (same, telling))

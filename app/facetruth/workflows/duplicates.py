@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from facetruth.assist.workers import _libraries_on_one_thread
 from facetruth.datasets import duplicates
 from facetruth.errors import FacetruthError, InputError
 from facetruth.formats.text import plural
@@ -17,6 +18,7 @@ from facetruth.workflows.sketching import sketch_images
 
 DIFFER = "differ "
 """The prefix of the facts that list images which a person said are not copies of each other."""
+MOST_IMAGES = 250_000
 _CACHE = "sketches.cache"
 
 
@@ -53,18 +55,22 @@ def find_duplicates(source: Project | Media, progress: Progress = silent) -> Rou
     media = source.media if isinstance(source, Project) else source
     if media.names is None:
         raise InputError(media.path, "duplicates are looked for in a folder of images, not a video")
+    if len(media) > MOST_IMAGES:
+        raise InputError(media.path, f"a search takes at most {MOST_IMAGES:,} images")
     indexes = {name: index for index, name in enumerate(media.names)}
     gone = project.overview.summary(progress).aside.nonzero()[0].tolist() if project else ()
     aside = [media.names[index] for index in gone]
     for name in aside:
         del indexes[name]
     cache = project.folder / _CACHE if project else None
-    sketches, unreadable = sketch_images(media.root, list(indexes), cache, progress)
+    with _libraries_on_one_thread():
+        sketches, unreadable = sketch_images(media.root, list(indexes), cache, progress)
     names = list(sketches)
     numbers = {name: number for number, name in enumerate(names)}
     said = project.store.facts(DIFFER).values() if project else ()
     differ = [[numbers[name] for name in apart if name in numbers] for apart in said]
-    found = duplicates.find_duplicates(list(sketches.values()), differ, progress)
+    with _libraries_on_one_thread():
+        found = duplicates.find_duplicates(list(sketches.values()), differ, progress)
 
     def described(name: str) -> Copy:
         faces = project.faces(indexes[name]) if project else ()

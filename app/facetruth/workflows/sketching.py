@@ -33,6 +33,9 @@ def sketch_images(
         except (FacetruthError, OSError) as error:
             return explain(error)
 
+    # Once a large block has been freed, glibc keeps freed memory instead of handing SIFT's
+    # pyramid back to the system after every image, which took a fifth of the time.
+    bytes(24 << 20)
     pool = ThreadPoolExecutor(min(usable_cores(), MOST_THREADS))
     try:
         results = list(counted(pool.map(one, names), "Reading images", len(names), progress))
