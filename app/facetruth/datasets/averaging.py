@@ -12,8 +12,8 @@ from facetruth.labels import Box, Ellipse, Floats, Landmarks, Shape
 from facetruth.vision.ellipses import ellipse_iou
 
 LEAST_IOU = 0.6
-MOST_MEAN_ERROR = 0.06
-MOST_POINT_ERROR = 0.2
+MOST_MEAN_ERROR = 0.05
+MOST_POINT_ERROR = 0.12
 """Landmark errors are shares of the face's size; see `point_errors`."""
 
 
