@@ -34,7 +34,7 @@ def fit_all(
 
     jobs = min(jobs or usable_cores(), MOST_JOBS)
     waiting: deque[Future[R]] = deque()
-    with _libraries_on_one_thread():
+    with libraries_on_one_thread():
         pool = ThreadPoolExecutor(jobs, "fitting")
         try:
             for item in items:
@@ -48,7 +48,7 @@ def fit_all(
 
 
 @contextmanager
-def _libraries_on_one_thread() -> Iterator[None]:
+def libraries_on_one_thread() -> Iterator[None]:
     """Every core has a picture of its own, so the libraries' threads would only compete."""
     before = cv2.getNumThreads()
     cv2.setNumThreads(1)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from facetruth.assist.workers import _libraries_on_one_thread
+from facetruth.assist.workers import libraries_on_one_thread
 from facetruth.datasets import duplicates
 from facetruth.errors import FacetruthError, InputError
 from facetruth.formats.text import plural
@@ -63,13 +63,13 @@ def find_duplicates(source: Project | Media, progress: Progress = silent) -> Rou
     for name in aside:
         del indexes[name]
     cache = project.folder / _CACHE if project else None
-    with _libraries_on_one_thread():
+    with libraries_on_one_thread():
         sketches, unreadable = sketch_images(media.root, list(indexes), cache, progress)
     names = list(sketches)
     numbers = {name: number for number, name in enumerate(names)}
     said = project.store.facts(DIFFER).values() if project else ()
     differ = [[numbers[name] for name in apart if name in numbers] for apart in said]
-    with _libraries_on_one_thread():
+    with libraries_on_one_thread():
         found = duplicates.find_duplicates(list(sketches.values()), differ, progress)
 
     def described(name: str) -> Copy:
