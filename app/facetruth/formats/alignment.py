@@ -18,9 +18,7 @@ _FOLDERS_ABOVE = 4
 
 
 class StartFrameNeeded(InputError):
-    """The file does not number its frames, and has fewer than the clip. `latest` fits the end."""
-
-    latest = 1
+    """The file does not number its frames, and has fewer than the clip."""
 
 
 def line_up(labels: LabelSet, media: Pictures, *, strict: bool = False) -> LabelSet:
@@ -81,13 +79,11 @@ def _shorter(labels: LabelSet, media: Pictures, strict: bool) -> str:
     # A sequence's own truth may stop a little early.
     own = media.names is not None and labels.path.resolve().is_relative_to(media.path.resolve())
     if strict and not (own and count >= _MOST_OF * len(media)):
-        error = StartFrameNeeded(
+        raise StartFrameNeeded(
             labels.path,
             f"{facts}, and does not say where it starts; give the start frame: 1 if it starts "
             f"with the clip, {latest} if it ends with it",
         )
-        error.latest = latest
-        raise error
     return (
         f"{labels.path.name} {facts}. Its first line was taken as frame 1; if it ends with the "
         f"clip, its start frame is {latest}."

@@ -2,13 +2,12 @@
 
 from facetruth.formats import pts
 from facetruth.formats.names import face_file
-from facetruth.formats.reading import Reading
+from facetruth.formats.reading import POSES, Reading
 from facetruth.formats.source import Source
 from facetruth.formats.writing import Book, Files, joined
-from facetruth.labels import Face, Pose
+from facetruth.labels import Face
 
 POINTS = 30
-_POSES = {"frontal": Pose.FRONTAL, "profile": Pose.PROFILE}
 
 
 def fits(source: Source) -> bool:
@@ -19,7 +18,7 @@ def read(source: Source, into: Reading) -> None:
     found = pts.points(source, into, source.body)
     if len(found) != POINTS and (source.lines or not into.result):
         raise source.error(f"has {len(found)} points, where CFP has {POINTS}")
-    pts.add(source, into, found, Face(0, pose=_POSES.get(source.path.parent.name.lower())))
+    pts.add(source, into, found, Face(0, pose=POSES.get(source.path.parent.name.lower())))
 
 
 def write(book: Book) -> Files:

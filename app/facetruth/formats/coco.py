@@ -8,14 +8,13 @@ from typing import Any
 
 from facetruth.errors import InputError
 from facetruth.formats.documents import Record, rounded
-from facetruth.formats.reading import Reading
+from facetruth.formats.reading import POSES, Reading
 from facetruth.formats.source import Source
 from facetruth.formats.writing import Book, Files, score
-from facetruth.labels import Face, Landmarks, Mark, Point, Pose
+from facetruth.labels import Face, Landmarks, Mark, Point
 from facetruth.labels.schemes import scheme_of
 
 SHIFT = 0.5
-_POSES = {pose.value: pose for pose in Pose}
 
 
 def fits(source: Source) -> bool:
@@ -79,7 +78,7 @@ def _add(source: Source, into: Reading, record: Record, key: str, box: str, poin
             0,
             box=into.box(source, bounds, None, confidence) if bounds else None,
             landmarks=into.landmarks(source, found, None, SHIFT, hidden),
-            pose=_POSES.get(str(extra.values.get("pose"))),
+            pose=POSES.get(str(extra.values.get("pose"))),
             ignored=record.flag("iscrowd") or record.flag("ignore"),
         )
     except InputError as error:

@@ -11,17 +11,15 @@ from xml.etree.ElementTree import Element
 from facetruth.formats.cvat_writer import write
 from facetruth.formats.documents import flag, line_of, words, xml_number
 from facetruth.formats.labelset import Key
-from facetruth.formats.reading import Reading, in_order
+from facetruth.formats.reading import POSES, Reading, in_order
 from facetruth.formats.source import Source
 from facetruth.formats.text import quote
-from facetruth.labels import Box, Ellipse, Face, Kind, Landmarks, Mark, Point, Pose, Shape
+from facetruth.labels import Box, Ellipse, Face, Kind, Landmarks, Mark, Point, Shape
 
 __all__ = ["fits", "read", "write"]
 
 MAX_FILLED = 5_000_000
 """How many boxes or points may be made between keyframes."""
-
-_POSES = {pose.value: pose for pose in Pose}
 
 
 class _Keyframe(NamedTuple):
@@ -96,7 +94,7 @@ def _face(source: Source, into: Reading, element: Element) -> Face | None:
         return None
     said = {words(a, "name"): (a.text or "").strip() for a in element.findall("attribute")}
     ignored = said.get("ignored", "").lower() == "true"
-    return Face(0, pose=_POSES.get(said.get("pose", "")), ignored=ignored).with_mark(mark)
+    return Face(0, pose=POSES.get(said.get("pose", "")), ignored=ignored).with_mark(mark)
 
 
 def _between(a: Shape, b: Shape, share: float) -> Shape:

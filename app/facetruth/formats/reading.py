@@ -8,7 +8,7 @@ from facetruth.errors import InputError
 from facetruth.formats.labelset import Key, LabelSet, Pictures
 from facetruth.formats.source import MAX_COORDINATE, Source, usable
 from facetruth.formats.text import plural, quote
-from facetruth.labels import Box, Ellipse, Face, Landmarks, Mark, Point, State
+from facetruth.labels import Box, Ellipse, Face, Landmarks, Mark, Point, Pose, State
 from facetruth.labels.schemes import MOST_POINTS, scheme_for
 from facetruth.tasks import Progress, silent
 
@@ -18,6 +18,7 @@ H = TypeVar("H", bound=Hashable)
 MAX_FACES = 20_000
 """On one frame; the largest crowd in WIDER FACE has about 2,000."""
 _MOST_WITH_GAPS = 200
+POSES = {pose.value: pose for pose in Pose}
 
 
 class Reading:

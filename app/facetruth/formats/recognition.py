@@ -20,9 +20,7 @@ _NOT_LABELS = ("readme", "license", "licence", "classes.txt", "labels.txt", "fai
 
 
 class AmbiguousFormat(InputError):
-    """Several formats fit; `names` lists them."""
-
-    names: tuple[str, ...] = ()
+    """Several formats fit."""
 
 
 def label_files(folder: Path) -> dict[str, list[str]]:
@@ -99,7 +97,5 @@ def _only(path: Path, found: list[Format]) -> Format:
         return found[0]
     if not found:
         raise InputError(path, _UNKNOWN)
-    names = tuple(entry.name for entry in found)
-    error = AmbiguousFormat(path, f"fits the formats {' and '.join(names)}; say which it is")
-    error.names = names
-    raise error
+    names = (entry.name for entry in found)
+    raise AmbiguousFormat(path, f"fits the formats {' and '.join(names)}; say which it is")

@@ -15,9 +15,7 @@ from facetruth.tasks import Progress, counted
 
 
 class WouldReplace(FacetruthError):
-    """An export needs leave to replace files; `paths` lists them."""
-
-    paths: Sequence[Path] = ()
+    """An export needs leave to replace files."""
 
 
 def targets(out: Path, files: Files) -> dict[Path, str]:
@@ -63,9 +61,7 @@ def save(files: dict[Path, str], stale: list[Path], replace: bool, progress: Pro
         raise FacetruthError(f"{odd[0]} is there already, and is not a file; give a file's name")
     if (touched := existing + stale) and not replace:
         others = f" and {plural(len(touched) - 1, 'other file')}" if len(touched) > 1 else ""
-        error = WouldReplace(f"The export would replace {touched[0]}{others}")
-        error.paths = touched
-        raise error
+        raise WouldReplace(f"The export would replace {touched[0]}{others}")
     present, backups = set(existing), len(stale)
     for path, content in counted(files.items(), "Writing labels", len(files), progress):
         if path in present:

@@ -8,16 +8,15 @@ from collections.abc import Iterator, Sequence
 from facetruth.formats import text
 from facetruth.formats.columns import meaning
 from facetruth.formats.labelset import Key
-from facetruth.formats.reading import Reading
+from facetruth.formats.reading import POSES, Reading
 from facetruth.formats.source import Source
 from facetruth.formats.writing import Book, Files, Page, score_text
-from facetruth.labels import Face, Point, Pose
+from facetruth.labels import Face, Point
 
 _BOX = ("x", "y", "width", "height")
 _CORNERS = ("x", "y", "right", "bottom")
 _ELLIPSE = ("cx", "cy", "ra", "rb", "angle")
 _MOT_HEADING = re.compile(r"bb_left|consider|visibility|\bconf\b", re.I)
-_POSES = {pose.value: pose for pose in Pose}
 _YES, _NO = ("1", "1.0", "true", "yes", "y", "x"), ("", "0", "0.0", "false", "no", "n")
 _NOTHING = ("", "na", "n/a", "nan", "null", "none", "-")
 _SUMS = ("total", "totals", "sum", "mean", "average")
@@ -124,7 +123,7 @@ def _face(row: _Row, into: Reading) -> Face:
         raise source.error(f"ignored is {text.quote(ignored)}; it must be 1 or 0", line)
     yaw = row.number("yaw")
     yaw = yaw if yaw is not None and abs(yaw) <= 360 else None
-    pose = _POSES.get(row.word("pose").lower())
+    pose = POSES.get(row.word("pose").lower())
     return Face(0, box, ellipse, landmarks, pose, yaw, ignored in _YES)
 
 

@@ -2,9 +2,8 @@
 
 import csv
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable
 from pathlib import Path
-from typing import NamedTuple
 
 from facetruth.errors import InputError
 
@@ -18,13 +17,6 @@ _DELIMITER = re.compile(r"[;|\t]\s*")
 _DECIMAL_COMMA = re.compile(r"[^,.]*|[-+−]?\d+,\d+(?:[eE][-+]?\d+)?")
 _GROUPED = re.compile(r"[-+−]?\d{1,3}(?:([.,\s])\d{3})(?:\1\d{3})*(?:(?!\1)[.,]\d+)?")
 _COMMA_OF_EITHER_KIND = re.compile(r"[-+−]?[1-9],\d{3}")
-
-
-class Row(NamedTuple):
-    """The fields of a line; `line` counts from 1."""
-
-    line: int
-    fields: list[str]
 
 
 def check_file(path: Path, limit: int = MAX_BYTES) -> None:
@@ -67,13 +59,6 @@ def split_lines(path: Path, text: str) -> list[tuple[int, str]]:
 def lines(path: Path, limit: int = MAX_BYTES) -> list[tuple[int, str]]:
     """The lines of a file that hold something, each with its number."""
     return split_lines(path, read_text(path, limit))
-
-
-def rows(path: Path, limit: int = MAX_BYTES, *, titles: bool = False) -> Iterator[Row]:
-    """The fields of each line. With `titles`, leading lines of words are passed over."""
-    found = lines(path, limit)
-    for number, line in found[count_titles(found) if titles else 0 :]:
-        yield Row(number, fields(line))
 
 
 def fields(line: str, counts: Container[int] | None = None) -> list[str]:
