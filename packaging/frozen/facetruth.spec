@@ -4,7 +4,12 @@
 
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_data_files, collect_dynamic_libs, copy_metadata
+from PyInstaller.utils.hooks import (
+    collect_data_files,
+    collect_dynamic_libs,
+    collect_submodules,
+    copy_metadata,
+)
 
 import facetruth
 from facetruth.files import resource
@@ -21,6 +26,7 @@ modules = [
     ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__")
     for path in package.rglob("*.py")
 ]
+modules += collect_submodules("skimage", lambda name: ".tests" not in name)  # it loads them lazily
 analysis = Analysis(
     [str(here / "main.py")],
     hiddenimports=modules,
@@ -29,6 +35,7 @@ analysis = Analysis(
         (str(resource("")), "facetruth/resources"),
         *((str(models.find(model)), "facetruth/resources/models") for model in models.MODELS),
         *collect_data_files("cv2", includes=["data/*.xml"]),  # the Haar cascades
+        *collect_data_files("skimage", includes=["**/*.pyi"]),  # the lists that it loads them by
         (str(here.parent / "facetruth.desktop"), "."),
         (str(here.parents[1] / "docs" / "install.md"), "."),
         *copy_metadata("facetruth", recursive=True),  # the libraries' licence texts
