@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from facetruth.assist.follow.evidence import Evidence
+from facetruth.assist.follow.evidence import Evidence, to_states
 from facetruth.assist.follow.smoother import Estimate
 from facetruth.labels import Box, Floats
 from facetruth.labels.overlap import ious
@@ -21,12 +21,14 @@ _TOLERATED = 0.28
 
 def suspicions(evidence: Evidence, estimate: Estimate) -> dict[str, Floats]:
     """For each reason, the error that it suggests on each frame."""
-    best = evidence.best
+    best, boxes = evidence.best, estimate.boxes
+    # A box beside its face was mostly drawn on a turned head, and is wrong once that turns back.
+    aside = (to_states(boxes) - to_states(best["face"]))[:, 0] / boxes[:, 2] * best["score"]
     return {
         "no face seen": np.hypot(0.24 * (1 - best["score"]), 0.2 * np.sqrt(evidence.risk)),
-        "the head is turned": 0.7 * np.abs(best["turn"]),
+        "the head is turned": np.hypot(0.6 * best["turn"], 0.9 * aside),
         "detector and tracker disagree": np.hypot(
-            1.2 * estimate.disagreement, 0.15 * (1 - ious(estimate.boxes, best["box"]))
+            1.2 * estimate.disagreement, 0.15 * (1 - ious(boxes, best["box"]))
         ),
         "forward and backward disagree": np.hypot(0.2 * evidence.gap, 0.5 * (1 - evidence.trust)),
         "the look has changed": np.hypot(

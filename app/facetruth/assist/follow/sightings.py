@@ -50,7 +50,7 @@ class Sightings:
     def near(self, frame: Frame, box: Box, tilt: float = 0.0) -> Sighting | None:
         def ask() -> list[Sighting]:
             eyes = (0.0, 0.0), (math.cos(tilt), math.sin(tilt))
-            face = self.engine.again(frame.image, Detection(box, 0.0, eyes, tilt=tilt), quick=True)
+            face = self.engine.near(frame.image, box, eyes)
             return [Sighting.of(face)] if face else []
 
         return next(iter(self._answer(frame, "near", box, 0.6, ask)), None)
