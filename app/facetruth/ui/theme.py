@@ -2,6 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication
 
 from facetruth.workflows.overlay import STATE_COLOURS as _RGB
 
@@ -37,3 +38,6 @@ def apply_theme(choice: str) -> None:
         palette.setColor(role, QColor(("#1c1f24", "#e6e8eb")[dark]))
         palette.setColor(QPalette.ColorGroup.Disabled, role, QColor(("#a0a6af", "#6c727c")[dark]))
     QGuiApplication.setPalette(palette)
+    for widget in QApplication.allWidgets():
+        if sheet := widget.styleSheet():  # it holds on to the colours that it was first given
+            widget.setStyleSheet(sheet)

@@ -11,7 +11,6 @@ from facetruth.workflows.charts import Chart, LineStyle, as_text
 
 def pen_of(style: LineStyle, width: float = 2) -> QPen:
     pen = QPen(QColor(style.colour), width)
-    pen.setCosmetic(True)
     pen.setCapStyle(Qt.PenCapStyle.FlatCap)
     if style.dashes:
         pen.setDashPattern(list(style.dashes))
@@ -45,6 +44,7 @@ class ChartView(QWidget):
     def show_chart(self, chart: Chart) -> None:
         self.chart, ink = chart, self.palette().text().color()
         self.plot.clear()
+        self.plot.setBackground(self.palette().window().color())
         for side, text in (
             ("bottom", chart.x_label),
             ("left", "" if self._compact else chart.y_label),
@@ -58,8 +58,10 @@ class ChartView(QWidget):
             self._legend.setLabelTextColor(ink)
         for curve, style in chart.styled():
             x, y = curve.points()
+            pen = pen_of(style, 2 * self.devicePixelRatioF())
+            pen.setCosmetic(True)  # its width is then in the screen's own pixels
             line = pyqtgraph.PlotCurveItem(
-                x, y, pen=pen_of(style), name=as_text(curve.name), connect="finite", antialias=True
+                x, y, pen=pen, name=as_text(curve.name), connect="finite", antialias=True
             )
             self.plot.addItem(line)
         self.plot.addItem(self._marker)
