@@ -116,7 +116,7 @@ def test_track_then_score_with_report_and_video(run, tmp_path):
     page = (tmp_path / "report" / "report.html").read_text()
     assert "Lost\n8–12" in page and "without their pictures" not in page
     with open_media(tmp_path / "v.mp4") as video:
-        red, green, blue = video[7][60, 17].astype(int)
+        red, green, blue = video[7][120, 34].astype(int)  # a small clip is enlarged
         assert len(video) == 8 and green > max(red, blue) + 40
 
 

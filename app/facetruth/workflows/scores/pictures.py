@@ -26,6 +26,8 @@ ERROR_LINE = LineStyle("#ffe14d")
 _BLANK = 58
 _MAX_DASHES = 2000
 _SURELY_A_FACE = 0.75
+_LEAST_SIDE = 320
+"""A smaller clip is enlarged for the video, or the lines would hide the face."""
 
 
 class _Sheet:
@@ -187,7 +189,8 @@ def export_video(
     span = evaluations[0].truth.span
     indexes = range(len(media))[span.start : span.stop]
     width, height = media.size(indexes[0] if indexes else 0)
-    legend = _legend([("truth", TRUTH_STYLE), *names], width)
+    zoom = math.ceil(_LEAST_SIDE / max(width, height))
+    legend = _legend([("truth", TRUTH_STYLE), *names], width * zoom)
 
     def frames() -> Iterator[Image]:
         for index in counted(indexes, "Writing the video", len(indexes), progress):
@@ -195,9 +198,11 @@ def export_video(
             with suppress(InputError):  # an unreadable frame keeps its place
                 shown = media[index][:height, :width]
                 pixels[: shown.shape[0], : shown.shape[1]] = shown
+            if zoom > 1:
+                pixels = np.asarray(cv2.resize(pixels, None, fx=zoom, fy=zoom), np.uint8)
             _Sheet(pixels, Box(0, 0, width, height)).comparison(index, results)
-            whole, unit = np.vstack([pixels, legend]), _text_height(width)
-            _write(whole, f"Frame {index + 1}", unit / 2, height + unit, unit)
+            whole, unit = np.vstack([pixels, legend]), _text_height(width * zoom)
+            _write(whole, f"Frame {index + 1}", unit / 2, len(pixels) + unit, unit)
             yield whole
 
     write_video(out, frames(), media.fps)
