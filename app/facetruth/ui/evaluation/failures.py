@@ -138,8 +138,8 @@ class FailureList(QWidget):
         if self._session.project.media.is_sequence:
             place = f"Frames {place} ({frames:,})" if frames > 1 else f"Frame {place}"
         note = note_on(self._notes, evaluation, failure)
-        title = " · ".join(filter(None, (failure.title, note and f"“{note}”")))
-        return RowLook(title, place, picture=self._thumbnails.get(subject))
+        detail = " · ".join(filter(None, (place, note and f"“{note}”")))
+        return RowLook(failure.title, detail, picture=self._thumbnails.get(subject))
 
     @cached_property
     def _engine(self) -> Engine | None:

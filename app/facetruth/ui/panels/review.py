@@ -104,9 +104,8 @@ class ReviewPanel(QWidget):
         outlook = self._session.outlook
         self._stretches = outlook.queue if outlook else []
         count = len(self._stretches)
-        self._queue_title.setText(
-            f"Review queue ({count:,}), worst first" if count else "Review queue"
-        )
+        name = "Review queue" if outlook and outlook.summary.failed.any() else "Optional checks"
+        self._queue_title.setText(f"{name} ({count:,}), worst first" if count else "Review queue")
         self.queue.empty = "Nothing needs a person." if outlook else ""
         self.queue.current = self._current_stretch()
         self.queue.show_rows(count, self.queue.current)

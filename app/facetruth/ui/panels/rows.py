@@ -2,10 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from html import escape
 
-from PySide6.QtCore import QRect, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
-from PySide6.QtWidgets import QAbstractScrollArea, QFrame
+from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QHelpEvent,
+    QImage,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QToolTip
 
 from facetruth.files import printable
 
@@ -61,8 +70,20 @@ class RowList(QAbstractScrollArea):
         top = row * self.row_height - self.verticalScrollBar().value()
         return QRect(0, top, self.viewport().width(), self.row_height)
 
+    def _row_at(self, y: float) -> int:
+        return int(y + self.verticalScrollBar().value()) // self.row_height
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        """A row's tooltip has its whole text, which a narrow panel cuts short."""
+        if isinstance(event, QHelpEvent) and (row := self._row_at(event.y())) < self.count:
+            look = self._look(row)
+            text = "<br>".join(escape(printable(line)) for line in (look.title, look.detail))
+            QToolTip.showText(event.globalPos(), f"<p>{text}</p>", self, self.row_rect(row))
+            return True
+        return super().viewportEvent(event)
+
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        row = int(event.position().y() + self.verticalScrollBar().value()) // self.row_height
+        row = self._row_at(event.position().y())
         if event.button() == Qt.MouseButton.LeftButton and row < self.count:
             self.clicked.emit(row)
 

@@ -32,7 +32,7 @@ def write_scores(
     scores: Scores, folder: Path, notes: Sequence[Note] | None = None, progress: Progress = silent
 ) -> Path:
     """Write the report and give its page. Without `notes`, those of the clips' projects go in."""
-    parts: list[Part] = [*scores.errors, *scores.notices, *scores.tables, *scores.charts, _KEY]
+    parts: list[Part] = [*scores.errors, *scores.notices, *scores.tables, *scores.charts]
     count = sum(len(case.evaluations) for case in scores.cases)
     each = min(max(_PICTURES // max(count, 1), _LEAST_EACH), _MOST_EACH)
     for case in scores.cases:
@@ -90,6 +90,7 @@ def _case_parts(
     names = [evaluation.result.name for evaluation in evaluations]
     if own := [note for note in notes if note.result in names]:
         yield Table(f"{prefix}Notes", ("result", "where", "face", "failure", "note"), own)
+    yield _KEY
     engine = pictures.local_engine() if media and in_time else None
     for number, evaluation in enumerate(evaluations):
         name, failures = evaluation.result.name, evaluation.failures()

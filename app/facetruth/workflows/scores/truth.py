@@ -70,6 +70,8 @@ def review_of(
     notices = [
         f"Not reviewed by a person: {unreviewed:,} of the truth's {plural(len(marks), 'face')} "
         f"({share:.1%})."
+        if unreviewed or not marks
+        else "All of the truth was drawn, accepted or imported."
     ]
     if missing:
         notices.append(
