@@ -1,15 +1,17 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint
+from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QToolTip
 
 from facetruth import Box
 from facetruth.media import write_image
 from facetruth.ui.features.evaluation import Evaluating, open_review, open_table
+from facetruth.ui.theme import apply_theme
 from facetruth.workflows.scores.inputs import Options
 from facetruth.workflows.scores.review import prepare_review
-from tests.support.projects import numbered_clip
+from tests.support.projects import machine_finds, numbered_clip
 from tests.support.results import moving, numbered, otb, points, write
 from tests.support.window import LEFT_BUTTON, NO_KEYS
 
@@ -184,3 +186,82 @@ def test_the_table_by_condition_leads_to_a_clip(person, tmp_path):
     person.choose("Scores by condition")
     person.wait()
     assert column(own.page.table, "kcf")[10] == "0.875" and own.page.table.rowCount() == 14
+
+
+def load(person, monkeypatch, result):
+    monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(result)], ""))
+    person.choose("Load results…")
+    panel = Evaluating.of(person.window).made
+    person.wait_for(lambda: panel.reviewer.view.comparison.results)
+    person.wait()
+    return panel
+
+
+def test_the_first_result_brings_in_the_clips_own_label_file(person, tmp_path, monkeypatch):
+    numbered(tmp_path / "clip_gt.txt", moving(8))
+    person.open(numbered_clip(tmp_path, 8))
+    panel = load(person, monkeypatch, numbered(tmp_path / "kcf.txt", moving(8)))
+    assert column(panel.totals, "f") == ["1.000"]
+    assert "Imported clip_gt.txt as the truth" in person.messages
+    person.press("Ctrl+Z")
+    assert not person.project.truth()
+
+
+def test_a_result_named_like_a_label_file_is_not_its_own_truth(person, tmp_path, monkeypatch):
+    result = numbered(tmp_path / "clip.txt", moving(8))
+    person.open(numbered_clip(tmp_path, 8))
+    load(person, monkeypatch, result)
+    assert not person.project.truth()
+
+
+def test_an_unreadable_label_file_does_not_keep_results_out(person, tmp_path, monkeypatch):
+    write(tmp_path / "clip.txt", "Filmed on Tuesday\n")
+    person.open(numbered_clip(tmp_path, 8))
+    load(person, monkeypatch, numbered(tmp_path / "kcf.txt", moving(8)))
+    assert "clip.txt is not the truth here" in person.messages
+
+
+def test_a_report_gets_its_own_folder_among_other_files(person, panel, tmp_path, monkeypatch):
+    mine = write(tmp_path / "totals.csv", "mine")
+    monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
+    person.choose("Write a report…")
+    person.wait()
+    assert (tmp_path / "clip-report" / "report.html").exists() and mine.read_text() == "mine"
+
+
+def test_the_timeline_shades_the_chosen_results_failures(person, panel):
+    timeline = person.window.timeline
+
+    def redness(index):
+        place = round(timeline.x_of(index + 0.5)), timeline.height() - 28
+        colour = timeline.grab().toImage().pixelColor(*place)
+        return colour.red() - colour.green()
+
+    assert redness(35) > 20 > redness(22)
+    click_cell(panel.totals, 1)
+    assert redness(35) < 20
+
+
+def test_the_table_and_the_chart_follow_a_change_of_theme(person, panel):
+    for theme in ("Dark", "Light"):
+        apply_theme(theme)
+        QApplication.processEvents()
+        for widget in (panel.totals, panel.chart):
+            corner = widget.grab().toImage().pixelColor(widget.width() - 1, widget.height() - 1)
+            assert (corner.lightness() < 128) == (theme == "Dark")
+
+
+def test_a_rows_tooltip_has_its_whole_text(panel):
+    viewport, place = panel.failures.rows.viewport(), QPoint(100, 10)
+    event = QHelpEvent(QHelpEvent.Type.ToolTip, place, viewport.mapToGlobal(place))
+    QApplication.sendEvent(viewport, event)
+    assert "Drifted down<br>Frames 11–15" in QToolTip.text()
+    QToolTip.hideText()
+
+
+def test_the_queue_is_optional_once_nothing_has_failed(person, tmp_path):
+    person.open(numbered_clip(tmp_path, 8))
+    machine_finds(person.project, lambda index: {1: (Box(10, 40, 30, 40), 0.3)})
+    person.wait()
+    titles = [own.text() for own in person.window.findChildren(QLabel)]
+    assert not person.project.failed() and any(t.startswith("Optional checks") for t in titles)

@@ -42,6 +42,7 @@ class Timeline(QWidget):
         self._session = session
         self._view = range(1)
         self._curves: Sequence[tuple[Floats, QPen]] = ()
+        self._failures: Sequence[range] = ()
         self._anchor: int | None = None
         self._drawn: tuple[object, QPixmap] | None = None
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -50,9 +51,14 @@ class Timeline(QWidget):
         session.surveyed.connect(self._redraw)
         session.refreshed.connect(self._follow)
 
-    def set_curves(self, curves: Sequence[tuple[Floats, QPen]]) -> None:
-        """Show values from 0 to 1 under the lanes: one per frame, or NaN for none."""
-        self._curves = curves
+    def set_curves(
+        self, curves: Sequence[tuple[Floats, QPen]], failures: Sequence[range] = ()
+    ) -> None:
+        """Show values from 0 to 1 under the lanes: one per frame, or NaN for none.
+
+        The first curve lies on top, and the frames of `failures` are shaded behind it.
+        """
+        self._curves, self._failures = curves, failures
         self.setFixedHeight(_RULER + _FAILED + _LANES + (_CURVES if curves else 0))
         self._redraw()
 
@@ -238,6 +244,13 @@ class Timeline(QWidget):
         top, height = _RULER + _FAILED + _LANES + 2, _CURVES - 4
         self._caption(painter, "score", top + height / 2)
         painter.fillRect(QRectF(_LEFT, top - 2, self._width, 1), self.palette().mid())
+        failing = np.zeros(len(self._session.project), np.uint8)
+        for frames in self._failures:
+            failing[frames.start : frames.stop] = 1
+        tint = QColor(FAILED)
+        tint.setAlpha(55)
+        shades = np.array([0, tint.rgba()], dtype=np.uint32)
+        self._strip(painter, shades[self._columns(failing, np.maximum)], top - 1, height + 3)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for values, pen in reversed(self._curves):
             padded = np.full(len(self._session.project), np.nan)

@@ -30,11 +30,13 @@ from facetruth.ui.evaluation.totals import ScoreTable, swatch
 from facetruth.ui.widgets import action_button, column, label, row
 from facetruth.ui.window import Window
 from facetruth.workflows.charts import TRUTH_STYLE, Chart, as_text, result_style
+from facetruth.workflows.report import PAGE
 from facetruth.workflows.scores import comparison, pictures, reporting
 from facetruth.workflows.scores.comparison import Mode
 from facetruth.workflows.scores.detections import DetectionEvaluation
 from facetruth.workflows.scores.evaluation import merged, summary_table
 from facetruth.workflows.scores.inputs import Source
+from facetruth.workflows.scores.tracks import TrackingEvaluation
 
 _COLUMNS = {
     "result": "result",
@@ -88,6 +90,7 @@ class Panel(QWidget):
         self.chart.clicked.connect(self._chart_clicked)
         self.slider.valueChanged.connect(self._slid)
         reviewer.scored.connect(self._show)
+        reviewer.noticed.connect(window.notify)
         window.canvas.overlays.append(self._paint)
         self._show()
 
@@ -98,7 +101,8 @@ class Panel(QWidget):
         add.addAction("Load a folder as one result…", self._choose_result_folder)
         add.addMenu(commands.menu("Tools/Run a tracker"))
         add.addMenu(commands.menu("Tools/Run a detector"))
-        more.addAction("Remove the chosen result", self.reviewer.remove)
+        remove = more.addAction("Remove the chosen result", self.reviewer.remove)
+        more.aboutToShow.connect(lambda: remove.setEnabled(bool(self.reviewer.sources)))
         more.addSeparator()
         wanted = (
             "Export a video with the overlays…",
@@ -124,7 +128,7 @@ class Panel(QWidget):
         self._lower = QSplitter(Qt.Orientation.Vertical)
         self._lower.addWidget(curves)
         self._lower.addWidget(self.failures)
-        self._lower.setSizes([500, 500])
+        self._lower.setSizes([420, 580])
         self._empty = label(muted=True, wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = QVBoxLayout(self)
@@ -162,7 +166,7 @@ class Panel(QWidget):
         self.mode.setCurrentText(scored.mode)
         self.mode.setEnabled(bool(scored.results))
         self._show_totals()
-        notices = [*(n for own in evaluations for n in own.notices), *scored.notices]
+        notices = [*scored.notices, *(n for own in evaluations for n in own.notices)]
         text = printable(" ".join(notices))
         self.notice.setText(text if len(text) < _LONGEST_NOTICE else f"{text[:_LONGEST_NOTICE]}…")
         self.notice.setToolTip("".join(f"<p>{as_text(notice)}</p>" for notice in notices))
@@ -259,7 +263,11 @@ class Panel(QWidget):
             curves.append(
                 (values, pen_of(result_style(number), 2 if number == self.reviewer.chosen else 1))
             )
-        self._window.timeline.set_curves(curves)
+        if curves:
+            curves.insert(0, curves.pop(self.reviewer.chosen))
+        in_time = evaluations and isinstance(evaluations[0], TrackingEvaluation)
+        failures = self.reviewer.failures if in_time else ()
+        self._window.timeline.set_curves(curves, [range(f.first, f.last + 1) for f in failures])
         self._window.canvas.truth_colour = QColor(TRUTH_STYLE.colour) if evaluations else None
         self._window.canvas.update()
 
@@ -281,13 +289,13 @@ class Panel(QWidget):
     def choose_results(self) -> None:
         names, _ = QFileDialog.getOpenFileNames(self, "Result files", self._beside())
         if names:
-            self.reviewer.add([Source(Path(name)) for name in names])
+            self.reviewer.load([Source(Path(name)) for name in names])
 
     def _choose_result_folder(self) -> None:
         if name := QFileDialog.getExistingDirectory(
             self, "Folder of a result's files", self._beside()
         ):
-            self.reviewer.add([Source(Path(name))])
+            self.reviewer.load([Source(Path(name))])
 
     def edit_note(self) -> None:
         if self.reviewer.failure is None:
@@ -301,11 +309,15 @@ class Panel(QWidget):
         ):
             return
         project, scored = self._session.project, self.reviewer.view.comparison
+        inner = Path(self._beside("-report")).name
 
         def work(progress: Progress) -> Path:
+            folder = Path(name)
+            if folder.is_dir() and any(folder.iterdir()) and not (folder / PAGE).exists():
+                folder /= inner  # a dozen files are not strewn among other things
             with project.media.clone(0) as media:
                 return reporting.write_scores(
-                    scored.scores(media), Path(name), comparison.notes(project), progress
+                    scored.scores(media), folder, comparison.notes(project), progress
                 )
 
         self._session.jobs.start(
@@ -330,4 +342,5 @@ class Panel(QWidget):
 
 def announce(window: Window, path: Path) -> None:
     url = QUrl.fromLocalFile(str(path.absolute()))
-    window.notify(f"Wrote {path}", {"Open": lambda: QDesktopServices.openUrl(url)})
+    choices = {"Open": lambda: QDesktopServices.openUrl(url), "Dismiss": lambda: None}
+    window.notify(f"Wrote {path}", choices)

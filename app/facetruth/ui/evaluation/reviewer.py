@@ -51,6 +51,7 @@ class Reviewer(QObject):
     """There is a new `view`, or another result is chosen."""
     stepped = Signal()
     """Another failure is the current one."""
+    noticed = Signal(str)
 
     def __init__(self, session: Session, playback: Playback, parent: QObject) -> None:
         super().__init__(parent)
@@ -138,6 +139,34 @@ class Reviewer(QObject):
 
     # Results
 
+    def load(self, sources: Sequence[Source]) -> None:
+        self._with_truth(lambda: self.add(sources), sources)
+
+    def _with_truth(self, then: Callable[[], object], results: Sequence[Source] = ()) -> None:
+        """Before the first result, take in the clip's own label file.
+
+        Otherwise a benchmark's clip would be scored against the machine's proposals.
+        """
+        session, project = self._session, self._session.project
+        file = None if self.sources else review.own_label_file(project, results)
+        if file is None:
+            then()
+            return
+
+        def done(notices: list[str]) -> None:
+            session.go(session.wanted)
+            session.refresh()
+            for notice in notices:
+                self.noticed.emit(notice)
+            then()
+
+        session.jobs.start(
+            "Reading the truth",
+            lambda progress: review.offer_truth(project, file, progress),
+            done,
+            blocking=True,
+        )
+
     def add(self, sources: Sequence[Source]) -> None:
         """A file that is loaded already is read again, in its place."""
         new = {source.path.absolute(): source for source in sources}
@@ -164,7 +193,8 @@ class Reviewer(QObject):
         )
 
     def _run(self, title: str, work: Callable[[Progress], Source]) -> None:
-        self._session.jobs.start(title, work, lambda source: self.add([source]), key=title)
+        jobs = self._session.jobs
+        self._with_truth(lambda: jobs.start(title, work, lambda made: self.add([made]), key=title))
 
     def set_mode(self, mode: Mode) -> None:
         self._mode = mode

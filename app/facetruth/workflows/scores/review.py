@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from facetruth import formats
-from facetruth.errors import FacetruthError, InputError
+from facetruth.errors import FacetruthError, InputError, explain
 from facetruth.formats import LabelSet, alignment
 from facetruth.labels import Face, Kind, State
 from facetruth.media.folders import PROJECT_SUFFIX
@@ -52,9 +52,31 @@ def adopt_truth(project: Project, labels: LabelSet, progress: Progress = silent)
 
 def adopt_own_truth(project: Project, progress: Progress = silent) -> list[str]:
     """Take in the label file that lies beside the clip, if the project is not the truth yet."""
-    file = truth_of_clip(project.media.path)
-    if file is None or file.is_dir():
-        return []
+    file = own_label_file(project)
+    return _adopt_file(project, file, progress) if file else []
+
+
+def own_label_file(project: Project, results: Sequence[Source] = ()) -> Path | None:
+    """The label file beside the clip, unless it was taken in already or is one of the results."""
+    file = truth_of_clip(project.media.path) if project.media.is_sequence else None
+    if file is None or file.is_dir() or project.recall(ADOPTED, None):
+        return None
+    return None if any(file.resolve() == result.path.resolve() for result in results) else file
+
+
+def offer_truth(project: Project, file: Path, progress: Progress = silent) -> list[str]:
+    """Take in a label file that nobody asked for: say what came of it, and refuse nothing."""
+    before = project.undoable
+    try:
+        notices = _adopt_file(project, file, progress)
+    except (InputError, OSError) as error:
+        return [f"{file.name} is not the truth here; use File > Import labels. {explain(error)}"]
+    if project.undoable != before:
+        notices = [f"Imported {file.name} as the truth. Undo takes it back.", *notices]
+    return notices
+
+
+def _adopt_file(project: Project, file: Path, progress: Progress) -> list[str]:
     try:
         return adopt_truth(
             project, read_truth(file, None, None, progress, project.media).labels, progress
