@@ -38,6 +38,19 @@ def test_import_asks_which_labels_are_faces(at_work, tmp_path):
     assert (60, 5, 20, 20) in places(at_work.project, 8).values()
 
 
+def test_import_asks_where_a_short_file_starts(at_work, tmp_path):
+    saved(tmp_path, "gt.txt", "61,6,20,20\n" * 10)
+    at_work.press("Ctrl+I")
+    dialog = shown(at_work)
+    QTest.keyClicks(dialog.place, "gt.txt")
+    at_work.wait_for(lambda: "91 if it ends with it" in dialog.words.text())
+    dialog.start.selectAll()
+    QTest.keyClicks(dialog.start, "91")
+    at_work.wait_for(dialog.go.isEnabled)
+    QTest.keyClick(dialog.start, Qt.Key.Key_Return)
+    at_work.wait_for(lambda: "10 frames (91 to 100)" in at_work.messages, 20)
+
+
 def test_export_offers_every_format_and_asks_before_replacing(at_work, tmp_path):
     out = saved(tmp_path, "clip-fddb.txt", "precious")
     at_work.press("Ctrl+E")

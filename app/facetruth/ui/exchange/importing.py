@@ -45,8 +45,9 @@ class ImportDialog(FormatDialog):
         self._timer.timeout.connect(self._look)
         for signal in (self.place.textChanged, self.format.currentIndexChanged):
             signal.connect(self._start_over)
-        for signal in (self.start.valueChanged, self.labels.itemChanged):
-            signal.connect(self._changed)
+        self._start_frame = 0
+        self.start.valueChanged.connect(self._start_changed)
+        self.labels.itemChanged.connect(self._changed)
         self.accepted.connect(self._import)
         self.finished.connect(self._stop_looking)
         self._start_over()
@@ -64,6 +65,11 @@ class ImportDialog(FormatDialog):
         self.labels.clear()
         self.form.setRowVisible(self.labels, False)
         self._changed()
+
+    def _start_changed(self, frame: int) -> None:
+        if frame != self._start_frame:  # Enter announces the value again, and must still import
+            self._start_frame = frame
+            self._changed()
 
     def _stop_looking(self) -> None:
         self._timer.stop()
