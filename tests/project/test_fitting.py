@@ -148,7 +148,8 @@ def test_labels_imported_after_proposing_are_checked_too(stills):
     mark = stills.faces(0)[0].ellipse
     assert (mark.shape, mark.state) == (wrong, State.IMPORTED)
     assert mark.doubt > 0.5 and "IoU" in mark.reason
-    assert engine_shapes(stills, stills.frame(0), Kind.ELLIPSE) == [right]
+    assert engine_shapes(stills, stills.frame(0), Kind.ELLIPSE) == {1: right}
+    assert [mark.shape for mark in stills.fit(0, 1, Kind.ELLIPSE)] == [right]
 
 
 def test_a_face_first_drawn_as_an_ellipse_is_followed(project):

@@ -131,3 +131,12 @@ def test_the_demo_opens_its_first_clip_and_then_offers_its_table(person, monkeyp
     hidden = {index for index in range(len(person.project)) if not DemoClip().boxes(index)}
     assert hidden
     assert len(hidden - set(person.project.failed())) <= 2
+
+
+def test_enter_goes_in_order_while_labelling_a_shape_that_was_not_proposed(person, photos):
+    person.click_row(photos.rows, 2)
+    person.wait()
+    person.press("E")
+    person.drag((40, 100), (40, 20))
+    person.press("Return")
+    assert person.session.index == 3

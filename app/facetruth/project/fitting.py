@@ -25,6 +25,7 @@ from facetruth.labels import (
 from facetruth.media import Media
 from facetruth.project.ledger import Change, shown_strands
 from facetruth.project.rows import ATTRIBUTES, SUBJECTS, Layer, face_rows
+from facetruth.project.second_opinion import engine_shapes
 from facetruth.tasks import Progress, counted
 from facetruth.vision import skin
 from facetruth.vision.detection import same_face
@@ -51,6 +52,11 @@ def fit(
         (face, _fitted(fitter, image, face, kind, _scheme(project, face)))
         for face in counted(faces, "Fitting", len(faces), progress)
     ]
+    shown = engine_shapes(project, frame, kind)
+    for n, (face, fitted) in enumerate(fits):
+        if face.track in shown:  # the person has seen this one, and is taking it
+            mark = machine_mark(shown[face.track], 0, author=project.engine)
+            fits[n] = face, fitted.with_mark(mark)
     marks = []
     with project.editing(f"Fit {kind}", index, track) as draft:
         frame = project.frame(index)

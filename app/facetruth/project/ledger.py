@@ -27,7 +27,7 @@ class Companion(Protocol):
 
 CHUNK = 64
 """Frames read in one go: few enough that another thread never waits long for the store."""
-SUGGEST_ONLY = "suggest only"
+SUGGEST_ONLY, PROPOSING_STOPPED = "suggest only", "proposing stopped"
 _LINK, _REVISION = "link ", "revision "
 
 

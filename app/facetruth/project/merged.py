@@ -7,7 +7,7 @@ from facetruth.datasets.consensus import Consensus
 from facetruth.datasets.matching import Version
 from facetruth.labels import Kind, Shape
 from facetruth.project.editor import Editor, check
-from facetruth.project.ledger import SUGGEST_ONLY, Ledger
+from facetruth.project.ledger import PROPOSING_STOPPED, SUGGEST_ONLY, Ledger
 from facetruth.project.rows import (
     ASIDE,
     BOX,
@@ -64,7 +64,7 @@ def store_merge(
         store.put_facts(stored | {_AGREEMENT: consensus.agreement, SUGGEST_ONLY: not machine}, 0)
         store.put_seen(BOX, 0, dict.fromkeys(machine, False))
         # Opening it in the window must not replace what was followed with fresh proposals.
-        store.put("proposing stopped", bool(machine))
+        store.put(PROPOSING_STOPPED, bool(machine))
         store.put("last track", max((row.strand for row in rows), default=0))
     project.reread()
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from facetruth.project.choosing import needing_person
 from facetruth.project.lanes import Lanes, lay_out
 from facetruth.project.project import Project
 from facetruth.project.queue import Stretch
@@ -19,6 +20,8 @@ class Outlook:
     places: NDArray[np.int32]
     """Per frame, the place of its stretch in the queue, or -1."""
     lanes: Lanes
+    due: int
+    """How many of the queue's stretches need a person; the rest are optional."""
 
 
 def survey(project: Project, progress: Progress) -> Outlook:
@@ -27,4 +30,5 @@ def survey(project: Project, progress: Progress) -> Outlook:
     for place, stretch in enumerate(queue):
         places[stretch.start : stretch.stop] = place
     lanes = lay_out(summary, project.media.is_sequence, project.rules.links.hidden())
-    return Outlook(summary, queue, places, lanes)
+    due = np.count_nonzero(np.bincount(places[needing_person(summary)] + 1)[1:])
+    return Outlook(summary, queue, places, lanes, int(due))

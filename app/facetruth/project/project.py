@@ -19,7 +19,7 @@ from facetruth.media import Media, open_media
 from facetruth.project import importing, location, queue
 from facetruth.project.autosave import Autosave
 from facetruth.project.editor import Editor
-from facetruth.project.ledger import SUGGEST_ONLY
+from facetruth.project.ledger import PROPOSING_STOPPED, SUGGEST_ONLY
 from facetruth.project.outputs import Outputs
 from facetruth.project.overview import Overview
 from facetruth.project.rows import SUBJECTS
@@ -177,6 +177,15 @@ class Project(Editor):
     def engine(self) -> str:
         """What made the proposals; empty if nothing has."""
         return str(self.recall("engine", ""))
+
+    @property
+    def proposing_stopped(self) -> bool:
+        """Whether the window is to leave proposing alone until it is asked again."""
+        return bool(self.recall(PROPOSING_STOPPED))
+
+    @proposing_stopped.setter
+    def proposing_stopped(self, stopped: bool) -> None:
+        self.remember(PROPOSING_STOPPED, stopped)
 
     @property
     def proposed(self) -> bool:

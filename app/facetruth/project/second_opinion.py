@@ -6,17 +6,17 @@ from facetruth.project.ledger import Ledger
 from facetruth.project.rows import SUBJECTS, Layer
 
 
-def engine_shapes(project: Ledger, frame: Frame, kind: Kind) -> list[Shape]:
-    """The machine's shapes that lie under the imported labels that it doubts."""
+def engine_shapes(project: Ledger, frame: Frame, kind: Kind) -> dict[int, Shape]:
+    """By track, the machine's shapes that lie under the imported labels that it doubts."""
     doubted = {
         face.track
         for face in frame.faces
         if (mark := face.mark(kind)) and mark.state is State.IMPORTED and mark.reason
     }
     rows = project.store.rows([frame.index]) if doubted else ()
-    return [
-        row.shape()
+    return {
+        track: row.shape()
         for row in rows
         if (row.layer, row.subject) == (Layer.PROPOSED, SUBJECTS[kind]) and row.score
-        if project.rules.links.at(row.strand, row.frame)[0] in doubted
-    ]
+        if (track := project.rules.links.at(row.strand, row.frame)[0]) in doubted
+    }

@@ -235,13 +235,13 @@ def _together(results: list[Written]) -> Written:
     )
 
 
-def suggested_format(project: Project) -> str:
-    """The usual format for the project's kind of shape."""
-    if project.media.is_sequence and project.shape is Kind.BOX:
+def suggested_format(project: Project, kind: Kind) -> str:
+    """The usual format for a kind of shape."""
+    if project.media.is_sequence and kind is Kind.BOX:
         return "mot"
-    if project.shape is Kind.LANDMARKS:
+    if kind is Kind.LANDMARKS:
         return "cfp" if project.scheme == "cfp30" else "pts"
-    return "fddb" if project.shape is Kind.ELLIPSE else "coco"
+    return "fddb" if kind is Kind.ELLIPSE else "coco"
 
 
 def suggested_place(project: Project, entry: Format) -> Path:

@@ -15,8 +15,6 @@ from facetruth.workflows.exchange import export_labels, suggested_format, sugges
 if TYPE_CHECKING:
     from facetruth.ui.window import Window
 
-_FORMAT = "export format"
-
 
 class ExportDialog(FormatDialog):
     def __init__(self, window: Window) -> None:
@@ -29,7 +27,9 @@ class ExportDialog(FormatDialog):
         self.form.addRow("To", row(self.place, button("Choose…", self._choose)))
         self.form.addRow("F&aces", self.faces)
         self.form.setRowVisible(self.faces, self.project.media.is_sequence and bool(track))
-        first = self.project.recall(_FORMAT) or suggested_format(self.project)
+        kind = window.session.kind
+        self._key = f"export format for {kind}"
+        first = self.project.recall(self._key) or suggested_format(self.project, kind)
         self.format.setCurrentIndex(max(self.format.findData(first), 0))
         self._suggested = ""
         self.format.currentIndexChanged.connect(self._describe)
@@ -63,7 +63,7 @@ class ExportDialog(FormatDialog):
             )
 
     def _export(self) -> None:
-        self.main.session.attempt(lambda: self.project.remember(_FORMAT, self.entry.name))
+        self.main.session.attempt(lambda: self.project.remember(self._key, self.entry.name))
         _start(self.main, self.entry.name, self.path, self.faces.currentData(), overwrite=False)
 
 

@@ -62,9 +62,16 @@ class Editing:
             return
         if session.frame.failed and not session.frame.unreadable:
             window.say("Still failed: draw or remove a face, or press O if one is not visible.")
-            return
+        else:
+            self._go_on()
+
+    def _go_on(self) -> None:
+        from facetruth.project import choosing
+
+        window, session = self._window, self._session
         project, outlook = session.project, session.outlook
-        if session.subset:
+        # The queue says nothing about a kind of shape that has not been proposed.
+        if session.subset or (not project.media.is_sequence and session.kind is not project.shape):
             session.step(1)
         elif outlook:
             settling = not session.up_to_date or bool(session.jobs.find("follow"))
@@ -97,6 +104,7 @@ class Editing:
         def done(_: None) -> None:
             self._window.say(f"{said}.")
             session.set_span(None)
+            self._go_on()
 
         session.jobs.start(
             "Accepting", lambda progress: project.accept(span, None, progress), done, blocking=True

@@ -22,7 +22,7 @@ _NAMES = {Kind.BOX: "a box", Kind.ELLIPSE: "an ellipse", Kind.LANDMARKS: "landma
 def install(window: Window) -> None:
     session = window.session
     read_for: tuple[Frame, Kind] | None = None
-    engine_shapes: list[Shape] = []
+    engine_shapes: dict[int, Shape] = {}
 
     def fit(index: int, track: int | None) -> None:
         project, kind = session.project, session.kind
@@ -54,7 +54,7 @@ def install(window: Window) -> None:
     def read_engine_shapes() -> None:
         nonlocal read_for, engine_shapes
         if session.frame is None or not session.frame.doubt:
-            read_for, engine_shapes = None, []
+            read_for, engine_shapes = None, {}
         elif read_for != (session.frame, session.kind) and not session.jobs.blocked:
             from facetruth.project import second_opinion
 
@@ -64,7 +64,7 @@ def install(window: Window) -> None:
     def paint_engine_shapes(painter: QPainter, view: Viewport) -> None:
         """A doubted label is shown with what it differs from."""
         painter.setOpacity(0.7)
-        for shape in engine_shapes:
+        for shape in engine_shapes.values():
             painting.paint_shape(
                 painter, view, shape, QPen(QColor("white"), 1, Qt.PenStyle.DotLine)
             )

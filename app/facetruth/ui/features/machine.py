@@ -23,7 +23,6 @@ _ENGINES = {
     "haar": "Haar cascades",
     "skin": "Skin colour",
 }
-_STOPPED = "proposing stopped"
 
 
 class Proposing:
@@ -46,19 +45,19 @@ class Proposing:
             self._waiting_to_start,
             False,
         )
-        if waiting and not project.recall(_STOPPED) and not project.proposed:
+        if waiting and not project.proposing_stopped and not project.proposed:
             self.start()
 
     def _heed_face_count(self, change: Change) -> None:
         project = self._session.project
         if project.expected_faces != self._faces:
             self._faces = project.expected_faces
-            if project.engine and not project.recall(_STOPPED):
+            if project.engine and not project.proposing_stopped:
                 self.start()
 
     def start(self, **options: Any) -> None:
         session, project = self._session, self._session.project
-        session.attempt(lambda: project.remember(_STOPPED, False))
+        session.attempt(lambda: setattr(project, "proposing_stopped", False))
 
         def done(_: None) -> None:
             self._window.say(f"Proposing is done. {project.engine_notice}")
@@ -66,7 +65,7 @@ class Proposing:
         def ended() -> None:
             same = session.is_open and session.project is project
             if same and job.cancelled and not session.jobs.find("propose"):
-                session.attempt(lambda: project.remember(_STOPPED, True))
+                session.attempt(lambda: setattr(project, "proposing_stopped", True))
 
         job = session.jobs.start(
             "Proposing",

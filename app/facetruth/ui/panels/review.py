@@ -104,8 +104,9 @@ class ReviewPanel(QWidget):
         outlook = self._session.outlook
         self._stretches = outlook.queue if outlook else []
         count = len(self._stretches)
-        name = "Review queue" if outlook and outlook.summary.failed.any() else "Optional checks"
-        self._queue_title.setText(f"{name} ({count:,}), worst first" if count else "Review queue")
+        due = outlook.due if outlook else 0
+        title = f"Review queue: {due:,}" + f", and {count - due:,} optional" * (count > due)
+        self._queue_title.setText(title if due or not count else f"Optional checks: {count:,}")
         self.queue.empty = "Nothing needs a person." if outlook else ""
         self.queue.current = self._current_stretch()
         self.queue.show_rows(count, self.queue.current)

@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent,
 from PySide6.QtWidgets import QAbstractScrollArea, QComboBox, QFrame, QVBoxLayout, QWidget
 
 from facetruth.formats.text import plural
-from facetruth.labels import Box, Mark, Shape
+from facetruth.labels import Box, Kind, Mark, Shape
 from facetruth.media import Media
 from facetruth.project.choosing import still_as_shown
 from facetruth.project.rows import ACCEPTED, GUESSED
@@ -58,7 +58,8 @@ class Grid(QAbstractScrollArea):
         self.seen: dict[tuple[int, int], Shape] = {}
         """By index and track, the shapes whose crops were last painted."""
         self.left_out: set[tuple[int, int]] = set()
-        self._marks: dict[tuple[int, int], Mark[Shape] | None] = {}
+        self._marks: dict[tuple[int, int], list[Mark[Shape]]] = {}
+        """All of a face's shapes, since all are accepted; the kind being edited is first."""
         self._media: tuple[Media, Media] | None = None
         self._last: tuple[object, Any] = (None, None)
         self._crops: Thumbnails[Key] = Thumbnails(session, self._crop, self.viewport().update)
@@ -173,7 +174,9 @@ class Grid(QAbstractScrollArea):
             for index, track in page:
                 if index in frames:
                     face = frames[index].face(track)
-                    self._marks[index, track] = face and (face.mark(session.kind) or face.marks[0])
+                    marks = face.marks if face else []
+                    marks.sort(key=lambda mark: Kind.of(mark.shape) is not session.kind)
+                    self._marks[index, track] = marks
 
     def paintEvent(self, event: QPaintEvent) -> None:
         page, wanted, self.seen = self._page(), [], {}
@@ -188,11 +191,11 @@ class Grid(QAbstractScrollArea):
             font.setPixelSize(10)
             painter.setFont(font)
             for number, face in enumerate(page):
-                if mark := self._marks.get(face):
-                    wanted.append((face[0], _square(mark.shape), self._session.tone))
+                if marks := self._marks.get(face):
+                    wanted.append((face[0], _square(marks[0].shape), self._session.tone))
                     if (crop := self._crops.get(wanted[-1])) and not crop.isNull():
-                        self._paint_cell(painter, self.cell(number), crop, mark, face)
-                        self.seen[face] = mark.shape
+                        self._paint_cell(painter, self.cell(number), crop, marks, face)
+                        self.seen[face] = marks[0].shape
         self._crops.want(sorted(wanted))
         self.painted.emit()
 
@@ -201,15 +204,17 @@ class Grid(QAbstractScrollArea):
         painter: QPainter,
         cell: QRectF,
         crop: QImage,
-        mark: Mark[Shape],
+        marks: list[Mark[Shape]],
         face: tuple[int, int],
     ) -> None:
         painter.save()
         painter.drawImage(cell, crop)
         painter.setClipRect(cell)
         painter.translate(cell.topLeft())
-        view = Viewport(size=(cell.width(), cell.height())).showing(_square(mark.shape))
-        painting.paint_shape(painter, view, mark.shape, painting.mark_pen(mark))
+        view = Viewport(size=(cell.width(), cell.height())).showing(_square(marks[0].shape))
+        for mark in marks:
+            painting.paint_shape(painter, view, mark.shape, painting.mark_pen(mark))
+            painter.setOpacity(0.55)
         painter.restore()
         painting.paint_tag(painter, cell.bottomLeft(), str(face[0] + 1), painting.SHADE)
         if face in self.left_out:
@@ -248,11 +253,13 @@ class ContactSheet(QWidget):
             keep = (
                 _CHOICES[self.choice.currentText()](faces) & ~outlook.summary.aside[faces["index"]]
             )
-            faces = faces[keep]
+            order = np.flatnonzero(keep)
             if self._session.project.media.is_sequence:
-                faces = faces[np.argsort(faces["track"], kind="stable")]
-            self._count.setText(plural(len(faces), "face"))
-            self.grid.show_faces(faces)
+                tracks = faces["track"][order]
+                narrow = np.min_scalar_type(tracks.max(initial=0))  # which sorts much faster
+                order = order[np.argsort(tracks.astype(narrow), kind="stable")]
+            self._count.setText(plural(len(order), "face"))
+            self.grid.show_faces(faces.take(order))
 
     def _accepted(self) -> list[tuple[int, int]]:
         return [face for face in self.grid.seen if face not in self.grid.left_out]
