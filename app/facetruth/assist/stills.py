@@ -17,12 +17,14 @@ from facetruth.labels.overlap import pair_up
 from facetruth.labels.schemes import IBUG68, scheme_of
 from facetruth.labels.schemes import scheme as named_scheme
 from facetruth.media import Media
+from facetruth.vision.blazeface import BlazeFace
 from facetruth.vision.closeups import moved_to
 from facetruth.vision.detection import LIKELY, Detection, Engine, distinct, roll
 from facetruth.vision.landmarks import can_propose
 from facetruth.vision.neural import NeuralEngine
 from facetruth.vision.regression import Frame
 from facetruth.vision.skin_engine import SkinEngine
+from facetruth.vision.survey import survey
 from facetruth.vision.views import View
 
 NO_LABEL = "face with no label"
@@ -115,7 +117,7 @@ def _find(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
     if isinstance(engine, SkinEngine):
         found = engine.detect(image, _LEAST)
     elif not _any_plain(found):
-        found = distinct([*found, *_confirmed(image, engine, engine.candidates(image))])
+        found = distinct([*found, *_confirmed(image, engine, _candidates(image, engine))])
     # Detectors miss a face that fills the picture, so look again from further off.
     for margin in () if isinstance(engine, SkinEngine) else (1.8, 3.0):
         if not _any_plain(found):
@@ -132,6 +134,12 @@ def _find(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
         return one.score >= TRUSTED, float(one.score * size * (1 - aside))
 
     return sorted(found, key=prominence, reverse=True)
+
+
+def _candidates(image: Image, engine: Engine) -> list[Detection]:
+    if isinstance(engine, NeuralEngine) and isinstance(engine.detector, BlazeFace):
+        return survey(engine.detector, image)
+    return engine.candidates(image)
 
 
 def _confirmed(image: Image, engine: Engine, rough: Iterable[Detection]) -> list[Detection]:

@@ -28,7 +28,7 @@ class BlazeFace:
 
     def detect(self, image: Image, smallest: float) -> list[Detection]:
         """Faces from about `smallest` pixels up."""
-        views = _views(image.shape[1], image.shape[0], smallest * _SIZE / _SMALLEST)
+        views = search_views(image.shape[1], image.shape[0], smallest * _SIZE / _SMALLEST)
         return distinct(face for view in views for face in self.look(image, view))
 
     def near(
@@ -43,11 +43,11 @@ class BlazeFace:
         """The network's square leaves out the forehead and takes in the ears."""
         return face_in(found.box, roll(found.eyes), Box.centred(0.5, 0.46, 0.87, 1.1))
 
-    def look(self, image: Image, view: View) -> list[Detection]:
-        """One run of the network on a view of 192 pixels."""
+    def look(self, image: Image, view: View, least: float = _LEAST_LOGIT) -> list[Detection]:
+        """One run of the network on a view of 192 pixels. `least` is a logit."""
         raw, scores = self._network(view.cut(image))
         logits = scores.ravel()
-        cells = np.flatnonzero(logits > _LEAST_LOGIT)
+        cells = np.flatnonzero(logits > least)
         cells = cells[np.argsort(-logits[cells])]
         rows = raw[0, cells, :8].astype(np.float64).reshape(-1, 4, 2)  # centre, size, two eyes
         anchors = (np.column_stack([cells % _GRID, cells // _GRID]) + 0.5) * (_SIZE / _GRID)
@@ -68,7 +68,7 @@ class BlazeFace:
         return found
 
 
-def _views(width: int, height: int, finest: float) -> Iterator[View]:
+def search_views(width: int, height: int, finest: float) -> Iterator[View]:
     """The whole picture, then overlapping squares that get smaller down to about `finest`."""
     longest = max(width, height)
     yield View(width / 2, height / 2, longest, _SIZE)

@@ -52,14 +52,11 @@ class Closeup(NamedTuple):
         """The mirror image. The mesh's points have sides, so it is fitted afresh."""
         image = np.asarray(cv2.flip(self.image, 1), np.uint8)
         width, face = image.shape[1], self.face
-        box = face.box._replace(x=width - face.box.right)
-        eyes, points = face.eyes, None
-        if eyes:
-            eyes = (width - eyes[1][0], eyes[1][1]), (width - eyes[0][0], eyes[0][1])
+        points = None
         if mesh and face.mesh is not None:
             view = mesh.view_of(face.mesh)
             points = mesh.look(image, view._replace(cx=width - view.cx, angle=-view.angle)).points
-        face = replace(face, box=box, eyes=eyes, mesh=points, tilt=-face.tilt)
+        face = replace(flipped(face, width), mesh=points)
         return Closeup(image, face, self.frame, not self.is_mirrored)
 
     def to_picture(self, shape: Dots) -> Dots:
@@ -70,6 +67,14 @@ class Closeup(NamedTuple):
 
     def _flipped(self, shape: Dots) -> Dots:
         return self.image.shape[1] - shape.conj() if self.is_mirrored else shape
+
+
+def flipped(face: Detection, width: float) -> Detection:
+    """A detection, without its mesh, in the mirror image of a picture of this width."""
+    box, eyes = face.box._replace(x=width - face.box.right), face.eyes
+    if eyes:
+        eyes = (width - eyes[1][0], eyes[1][1]), (width - eyes[0][0], eyes[0][1])
+    return replace(face, box=box, eyes=eyes, mesh=None, tilt=-face.tilt)
 
 
 def moved_to(face: Detection, frame: Frame) -> Detection:
