@@ -23,7 +23,7 @@ class Needs(IntEnum):
     """And no drag is going on. Such an action runs only on the frame last asked for."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Action:
     """`menu` is such as "File" or "View/Theme". A line divides each hundred of `order`."""
 
@@ -55,7 +55,7 @@ class Actions:
         self._menus = {name.replace("&", ""): window.menuBar().addMenu(name) for name in MENUS}
         self.table: dict[Action, QAction] = {}
         self._shown: dict[Action, tuple[bool, bool, str]] = {}
-        self._loading = False
+        self._loading = self._fresh = False
         self._waiting: deque[Action] = deque()
 
     def add(self, *actions: Action) -> None:
@@ -71,11 +71,13 @@ class Actions:
 
     def _run(self, action: Action) -> None:
         self._shown.pop(action, None)  # Qt has flipped its tick
+        self._fresh = False
         if not self._waiting and not (self._loading and action.needs is Needs.FRAME):
             action.run()
         elif action.waits:
             self._waiting.append(action)
-        self._after()
+        if not (self._fresh and action.repeats):  # a step has refreshed them, and must be quick
+            self._after()
 
     def _run_waiting(self) -> None:
         """Keys pressed ahead of the picture act in their order, on the frame that was asked for."""
@@ -110,14 +112,15 @@ class Actions:
             menu.menuAction().setVisible(not menu.isEmpty())
 
     def refresh(self, level: Needs, typing: bool, loading: bool) -> None:
-        self._loading = loading
+        self._loading, self._fresh = loading, True
+        readable_up_to = Needs.FRAME if level else Needs.NOTHING
         if self._waiting and not loading:
             QTimer.singleShot(0, self._window, self._run_waiting)
         for action, item in self.table.items():
             possible = action.needs <= level and not (typing and action.typed)
             unknown = loading and action.needs is Needs.FRAME
             enabled = possible and bool(unknown or not action.enabled or action.enabled())
-            readable = min(action.needs, Needs.PROJECT) <= level
+            readable = action.needs <= readable_up_to
             checked = bool(readable and action.checked and action.checked())
             text = action.label() if action.label and readable else action.text
             if self._shown.get(action) != (enabled, checked, text):

@@ -17,7 +17,7 @@ from facetruth.ui.window import Window
 
 _SWITCH_SECONDS = 0.0005
 _PRELOAD_AFTER_MS = 300
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def x11_plugin() -> str:
@@ -35,6 +35,7 @@ def _return_freed_frames() -> None:
     if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         libc.mallopt(_M_MMAP_THRESHOLD, 2 << 20)
         libc.mallopt(_M_TRIM_THRESHOLD, 16 << 20)
+        libc.mallopt(_M_ARENA_MAX, 2)
 
 
 def run(start: Callable[[Window], object] | None = None) -> int:

@@ -3,6 +3,7 @@
 import os
 import sys
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ def give_way() -> None:
     """Lower this thread's priority, where the system can, so that stepping stays quick."""
     if sys.platform == "linux":
         with suppress(OSError):
-            os.nice(5)  # on Linux this is per thread
+            os.nice(10)  # on Linux this is per thread
 
 
 @dataclass(eq=False)
@@ -31,12 +32,15 @@ class Job:
     blocking: bool = False
     state: tuple[str, int, int] = ("", 0, 0)
     cancelled: bool = False
+    resting_until: float = 0.0
     thread: threading.Thread = field(init=False)
 
     def cancel(self) -> None:
         self.cancelled = True
 
     def progress(self, what: str, done: int, total: int) -> None:
+        while not self.cancelled and time.monotonic() < self.resting_until:
+            time.sleep(0.01)
         if self.cancelled:
             raise Cancelled
         self.state = what, done, total
@@ -112,6 +116,12 @@ class Jobs(QObject):
 
     def find(self, key: str) -> Job | None:
         return next((job for job in self.running if job.key == key and not job.cancelled), None)
+
+    def rest(self, seconds: float) -> None:
+        """Have the running background jobs leave the cores to something more pressing."""
+        for job in self.running:
+            if job.title and not job.blocking:
+                job.resting_until = time.monotonic() + seconds
 
     @property
     def blocked(self) -> bool:

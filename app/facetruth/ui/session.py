@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from facetruth.ui.loader import Loader, Picture
 
 T = TypeVar("T")
-_PATIENCE = 0.03
+_PATIENCE, _LONGEST_SEEK = 0.02, 2.0
 
 
 class Session(QObject):
@@ -47,7 +47,7 @@ class Session(QObject):
         self.jobs = Jobs(self)
         self.jobs.failed.connect(self.failed)
         self.jobs.changed.connect(self._catch_up)
-        self._blocked = False
+        self._blocked = self._jobs_resting = False
         self.kind = Kind.BOX
         self.propose_on_opening = True
         self._project: Project | None = None
@@ -209,6 +209,9 @@ class Session(QObject):
         ):
             self.track = track
         picture = self._loader.request(self.wanted, self.tone, _PATIENCE * wait)
+        if picture is None and wait:
+            self._jobs_resting = True
+            self.jobs.rest(_LONGEST_SEEK)
         if picture is None or picture is self.picture:
             self.refreshed.emit()
         else:
@@ -234,6 +237,9 @@ class Session(QObject):
         arrived = self.picture and self.index == self.wanted and self.picture.tone == self.tone
         if arrived or (self.held and picture.index != self.index) or self.jobs.blocked:
             return
+        if self._jobs_resting and picture.index == self.wanted:
+            self._jobs_resting = False
+            self.jobs.rest(0)
         first = self.frame is None
         moved, self.index, self.picture = picture.index != self.index, picture.index, picture
         self._read_frame()

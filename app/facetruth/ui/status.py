@@ -18,7 +18,7 @@ def clock(seconds: float) -> str:
 class Status(QStatusBar):
     def __init__(self, session: Session) -> None:
         super().__init__(sizeGripEnabled=False)
-        self._session = session
+        self._session, self._longest = session, 0
         self.place, self.left, self.engine, self.saved = (label() for _ in range(4))
         self.message, self.doing = label(muted=True), label(muted=True)
         self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -64,11 +64,13 @@ class Status(QStatusBar):
             text = f"{'Frame' if media.is_sequence else 'Image'} {index + 1:,} of {len(media):,}"
             name = media.names[index].rpartition("/")[2] if media.names else ""
             text += f"   {printable(name[-32:]) or clock(media.time(index))}"
+        longer = len(text) > self._longest
         self.place.setText(text)
-        # Widening only, as each change of width lays the bar out again.
-        wanted = self.place.sizeHint().width()
-        if wanted > self.place.maximumWidth() or self.place.minimumWidth() == 0:
-            self.place.setFixedWidth(wanted + 24)
+        if longer or not self.place.minimumWidth():  # each new width lays the bar out again
+            self._longest = len(text)
+            self.place.setFixedWidth(
+                max(self.place.sizeHint().width() + 24, self.place.minimumWidth())
+            )
 
     def _tick(self) -> None:
         session, job = self._session, self._job()

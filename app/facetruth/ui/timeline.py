@@ -44,6 +44,7 @@ class Timeline(QWidget):
         self._curves: Sequence[tuple[Floats, QPen]] = ()
         self._failures: Sequence[range] = ()
         self._anchor: int | None = None
+        self._followed: tuple[int, object] = 0, None
         self._drawn: tuple[object, QPixmap] | None = None
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.set_curves(())
@@ -80,7 +81,13 @@ class Timeline(QWidget):
     def _follow(self) -> None:
         if self._session.is_open and self._session.wanted not in self._view:
             self._look_at(self._session.wanted - len(self._view) / 2, len(self._view))
-        self.update()
+        session, (before, chosen) = self._session, self._followed
+        self._followed = session.wanted, (session.track, session.span)
+        if chosen != self._followed[1]:
+            self.update()
+        elif before != session.wanted:  # a step repaints only the cursor
+            for index in (before, session.wanted):
+                self.update(round(self.x_of(index + 0.5)) - 6, 0, 13, self.height())
 
     @property
     def _width(self) -> int:

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from facetruth.project import Change
     from facetruth.ui.window import Window
 
+_HEAD_START = 1.0
+"""Seconds for which proposing rests after a correction, so that the frames near it come first."""
 _ENGINES = {
     "auto": "Best available",
     "neural": "Neural",
@@ -115,6 +117,7 @@ class Following:
 
     def follow(self, tracks: list[int]) -> None:
         if tracks:
+            self._session.jobs.rest(_HEAD_START)
             chosen = self._session.track
             self._waiting = [track for track in self._waiting if track not in tracks]
             self._waiting += sorted(tracks, key=lambda track: track == chosen)
