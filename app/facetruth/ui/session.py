@@ -261,7 +261,9 @@ class Session(QObject):
 
     def _has_ended(self, track: int) -> bool:
         """Whether a track is not merely missing here, but lies wholly before or after."""
-        if not self.outlook or not self.frame or self.frame.face(track) or self.frame.failed:
+        if not self.outlook or not self.frame or self.frame.face(track):
+            return False
+        if len(self.frame.faces) + len(self.frame.hidden) < (self.project.expected_faces or 0):
             return False
         lanes = self.outlook.lanes
         own = lanes.tracks == track
