@@ -65,6 +65,13 @@ def test_not_visible_lasts_until_shown_or_drawn(project):
     assert project.frame(10).hidden == (1,)
 
 
+def test_an_earlier_range_does_not_undo_a_later_one(project):
+    for start, stop in ((60, 70), (10, 20)):
+        project.hide(start, 1)
+        project.show(stop, 1)
+    assert project.hidden(1) == [range(10, 20), range(60, 70)]
+
+
 def test_split_swap_and_join_act_from_a_frame_on(project):
     project.set_box(70, NEAR, 1)
     project.swap(1, 2, 50)

@@ -82,7 +82,10 @@ class Links:
         resumed = [(stop, *self.at(strand, stop))] if stop < END else []
         steps = [s for s in old if s[0] < start] + [(start, track, int(status))] + resumed
         steps += [s for s in old if s[0] > stop]
-        merged = [s for n, s in enumerate(steps) if n == 0 or s[1:] != steps[n - 1][1:]]
+        # Two not-visible ranges that meet stay two, so that ending one leaves the other.
+        merged = steps[:1] + [
+            b for a, b in pairwise(steps) if a[1:] != b[1:] or b[2] == Status.HIDDEN
+        ]
         self._steps[strand] = self.changed[strand] = merged
         self.first_changed = min(self.first_changed, start)
 
