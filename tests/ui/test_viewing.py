@@ -91,6 +91,8 @@ def test_no_key_has_two_actions_and_every_action_is_in_a_menu(person):
     commands = person.window.commands
     keys = [key for action in commands.table for key in action.keys]
     assert len(keys) == len(set(keys))
+    names = [(action.menu.partition("/")[2], action.text) for action in commands.table]
+    assert len(names) == len(set(names))
     for action, item in commands.table.items():
         assert item in commands.menu(action.menu).actions()
 

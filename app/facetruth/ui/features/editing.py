@@ -134,11 +134,6 @@ class Editing:
         else:
             self._window.say(f"The frames just before have no {session.kind} of this face.")
 
-    def toggle_aside(self) -> None:
-        session = self._session
-        aside = bool(session.frame and session.frame.aside)
-        session.edit(lambda project: project.set_aside([session.index], not aside))
-
 
 def _turn(degrees: float, shape: Shape) -> Shape:
     return shape if isinstance(shape, Box) else handles.turned(shape, math.radians(degrees))
@@ -233,14 +228,4 @@ def install(window: Window) -> None:
         ),
         changing("Rotate", "Anticlockwise", partial(_turn, -1), "["),
         changing("Rotate", "Clockwise", partial(_turn, 1), "]"),
-        Action(
-            "Edit",
-            400,
-            "Set this image aside",
-            editing.toggle_aside,
-            (),
-            frame,
-            lambda: not session.project.media.is_sequence,
-            checked=lambda: bool(session.frame and session.frame.aside),
-        ),
     )
