@@ -1,6 +1,8 @@
 import pytest
 
 from facetruth import Project
+from facetruth.assist import doubt
+from facetruth.assist.follow import lock
 from facetruth.media import write_video
 from facetruth.project import following
 from facetruth.tasks import Cancelled
@@ -127,3 +129,31 @@ def test_beyond_a_loss_the_tracks_own_proposals_on_another_face_stay(project, tr
     boxes = project.boxes(track)
     assert boxes[9].iou(truth[9]) > 0.8
     assert {boxes[index] for index in range(14, LENGTH)} == {LEFT}
+
+
+@pytest.mark.parametrize(("scale", "kept"), [(1.1, True), (1.5, False)])
+def test_guesses_spare_trusted_proposals_unless_another_kind_of_box_was_drawn(
+    project, truth, monkeypatch, scale, kept
+):
+    monkeypatch.setattr(doubt, "_TOLERATED", 0.001)
+    machine_finds(project, lambda index: {7: truth[index].scaled(0.8 if index else 1)})
+    (track,) = project.tracks
+    before = project.boxes(track)
+    draw(project, 0, truth[0].scaled(scale), track)
+    assert len(project.failed()) == (0 if kept else LENGTH - 1)
+    assert (project.boxes(track)[40] == before[40]) is kept
+
+
+@pytest.mark.parametrize("proposed", [False, True])
+def test_a_size_that_no_drawn_face_vouches_for_is_not_ground_truth(tmp_path, monkeypatch, proposed):
+    frames, truth = scene(walk((160, 120, 60), (160, 120, 95), LENGTH))
+    write_video(tmp_path / "nearer.mp4", frames)
+    monkeypatch.setattr(following, "open_engine", lambda name, progress: engine("haar"))
+    monkeypatch.setattr(lock, "_face_within", lambda *where: None)
+    with Project.open(tmp_path / "nearer.mp4", folder=tmp_path / "project") as project:
+        if proposed:
+            machine_finds(project, lambda index: {7: truth[index].scaled(0.7)})
+        track = draw(project, 0, truth[0], *project.tracks)
+        assert project.boxes(track)[3].iou(truth[3]) > 0.8
+        assert not project.frame(3).failed
+        assert project.frame(LENGTH - 1).failed is not proposed

@@ -19,22 +19,30 @@ _TOLERATED = 0.28
 """The error from which a box is a guess."""
 
 
-def suspicions(evidence: Evidence, estimate: Estimate) -> dict[str, Floats]:
-    """For each reason, the error that it suggests on each frame."""
+def suspicions(evidence: Evidence, estimate: Estimate, gauged: bool) -> dict[str, Floats]:
+    """For each reason, the error that it suggests on each frame.
+
+    `gauged` is whether the engine saw a face in any drawn box. If not, nothing says how large a
+    box should be for its face, and a change of size may be all drift.
+    """
     best, boxes = evidence.best, estimate.boxes
     # A box beside its face was mostly drawn on a turned head, and is wrong once that turns back.
     aside = (to_states(boxes) - to_states(best["face"]))[:, 0] / boxes[:, 2] * best["score"]
+    unsure = np.hypot(0.24 * (1 - best["score"]), 0.2 * np.sqrt(evidence.risk))
     return {
-        "no face seen": np.hypot(0.24 * (1 - best["score"]), 0.2 * np.sqrt(evidence.risk)),
+        "followed without the detector's help": unsure * (best["score"] == 0),
+        "the detector is unsure": unsure * (best["score"] > 0),
         "the head is turned": np.hypot(0.6 * best["turn"], 0.9 * aside),
-        "detector and tracker disagree": np.hypot(
+        "the box may have slipped off the face": np.hypot(
             1.2 * estimate.disagreement, 0.15 * (1 - ious(boxes, best["box"]))
         ),
-        "forward and backward disagree": np.hypot(0.2 * evidence.gap, 0.5 * (1 - evidence.trust)),
-        "the look has changed": np.hypot(
+        "the corrections before and after lead to different boxes": np.hypot(
+            0.2 * evidence.gap, 0.5 * (1 - evidence.trust)
+        ),
+        "the face looks different here": np.hypot(
             0.16 * estimate.novelty, 0.3 * np.maximum(1 - best["match"], 0)
         ),
-        "the size has changed": np.minimum(0.35 * estimate.zoom, 0.17),
+        "the size has changed": np.minimum(0.35 * estimate.zoom, 0.17) if gauged else estimate.zoom,
         "far from any correction": 0.08 * np.sqrt(1 - np.exp(-estimate.age / 50)),
         "a sudden jump": 0.3 * estimate.speed,
         "another face crosses": 0.4 * best["covered"],

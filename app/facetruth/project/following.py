@@ -9,7 +9,8 @@ from __future__ import annotations
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from itertools import chain, count
@@ -27,7 +28,7 @@ from facetruth.labels import Box, Image, Kind, Mark, State, machine_mark
 from facetruth.media import Media
 from facetruth.project.links import REMOVED
 from facetruth.project.riding import box_anchors
-from facetruth.project.rows import BOX, DRAWN, PROPOSED, Layer
+from facetruth.project.rows import BOX, DRAWN, PROPOSED, Layer, Row
 from facetruth.tasks import Progress, silent
 from facetruth.vision.detection import same_face
 from facetruth.vision.engines import Engine, open_engine
@@ -131,7 +132,7 @@ def follow(project: Project, track: int, progress: Progress) -> None:
     legs = [leg for span in todo for leg in said.legs(span)]
     legs.sort(key=lambda leg: (abs(leg.origin - here), leg.origin, -leg.direction))
     for batch, author in _batches(project, said, legs, progress):
-        for marks in _changes(project, track, batch, author):
+        for marks in _changes(project, track, said, batch, author):
             if not project.derive(track, revision, marks):
                 return
         if span := batch.finished:
@@ -165,7 +166,7 @@ def _batches(
 
 
 def _changes(
-    project: Project, track: int, batch: Batch, author: str
+    project: Project, track: int, said: Corrections, batch: Batch, author: str
 ) -> Iterator[dict[int, Mark[Box] | None]]:
     """The batch as marks, a few at a time, less those that are stored already."""
     boxes = {i: Box(*box) for i, box in zip(batch.found, batch.boxes.tolist(), strict=True)}
@@ -182,38 +183,61 @@ def _changes(
             for frame, level, reason in zip(held, *doubt.weigh(errors), strict=True):
                 box = boxes[frame.index]
                 marks[frame.index] = machine_mark(box, level, reason, 1 - level, author)
-        for index in _settled(project, track, marks, batch.regained):
+        for index in _settled(project, track, said, batch, marks):
             del marks[index]
         changed = (f.index for f in frames if _differs(f, track, marks.get(f.index)))
         yield {index: marks.get(index) for index in changed}
 
 
+def _proposals(project: Project, indexes: Iterable[int]) -> Iterator[tuple[int, Row]]:
+    """The proposed boxes on these frames, each with its track."""
+    rows, _ = project.rows_by_frame(sorted(indexes))
+    for row in chain.from_iterable(rows.values()):
+        if (row.layer, row.subject) == (Layer.PROPOSED, BOX):
+            owner, hidden = project.rules.links.at(row.strand, row.frame)
+            if not hidden and owner != REMOVED:
+                yield owner, row
+
+
+def _restyles(project: Project, track: int, said: Corrections, batch: Batch) -> bool:
+    """Whether the corrections on either side may ask for another kind of box than was proposed.
+
+    A slight one does not, and neither does one drawn on a hidden face.
+    """
+    place = bisect_left(said.order, batch.frames.start)
+    ends = set(said.order[max(place - 1, 0) : place + 1])
+    slight = {
+        row.frame
+        for owner, row in _proposals(project, ends)
+        if owner == track and row.shape().bounds.iou(said.boxes[row.frame]) > _AGREE
+    }
+    return batch.gauged and slight != ends
+
+
 def _settled(
-    project: Project, track: int, marks: dict[int, Mark[Box]], regained: frozenset[int]
+    project: Project, track: int, said: Corrections, batch: Batch, marks: dict[int, Mark[Box]]
 ) -> set[int]:
     """The frames that are better left to their trusted proposals.
 
-    A guess that agrees with the track's own proposal would only fail a good frame. A face that
+    A guess that agrees with the track's own proposal would only fail a good frame; unless the
+    person wants another kind of box, being on the same face is agreement enough. A face that
     was lost and found again replaces that proposal only with a sure box on the same face, which
     brings the person's style, and is never laid over another track's as a guess.
     """
     unsure = {index for index, mark in marks.items() if mark.state is State.GUESSED}
-    rows, _ = project.rows_by_frame(sorted(unsure | (regained & marks.keys())))
+    restyled = bool(unsure) and _restyles(project, track, said, batch)
     settled = set()
-    for row in chain.from_iterable(rows.values()):
+    for owner, row in _proposals(project, unsure | (batch.regained & marks.keys())):
         index = row.frame
-        owner, hidden = project.rules.links.at(row.strand, index)
-        trusted = (row.layer, row.subject, row.state) == (Layer.PROPOSED, BOX, PROPOSED)
-        if not trusted or hidden or owner == REMOVED:
-            continue
         proposal, box = row.shape().bounds, marks[index].shape
-        if index not in regained:
-            better = owner == track and proposal.iou(box) > _AGREE
+        if index not in batch.regained:
+            agree = proposal.iou(box) > _AGREE if restyled else same_face(proposal, box)
+            better = owner == track and agree
         elif owner == track:
             better = index in unsure or not same_face(proposal, box)
         else:
             better = index in unsure and same_face(proposal, box)
-        if better:
+        if better and row.state == PROPOSED:
             settled.add(index)
     return settled
 

@@ -91,6 +91,8 @@ class Batch(NamedTuple):
     """For `doubt.weigh`."""
     regained: frozenset[int] = frozenset()
     """The frames that lie beyond a loss of the face, where it is known by its looks alone."""
+    gauged: bool = True
+    """Whether a face was seen in any drawn box, without which the person's style is unknown."""
     finished: Span | None = None
 
 
@@ -204,9 +206,11 @@ class Follower:
         if not inside.any() or not len(at):
             return Batch(frames, [], np.zeros((0, 4)), {})
         result = estimate(evidence, at, np.array([said.boxes[n] for n in numbers[at].tolist()]))
-        errors = {why: error[inside] for why, error in suspicions(evidence, result).items()}
+        gauged = bool(evidence.best["score"][at].any())
+        errors = {why: error[inside] for why, error in suspicions(evidence, result, gauged).items()}
         regained = frozenset(numbers[inside & evidence.regained].tolist())
-        return Batch(frames, numbers[inside].tolist(), result.boxes[inside], errors, regained)
+        found, boxes = numbers[inside].tolist(), result.boxes[inside]
+        return Batch(frames, found, boxes, errors, regained, gauged)
 
     def _evidence(self, said: Corrections, frames: range) -> Evidence:
         """What is known about these frames, those around, and the nearest corrected ones."""
