@@ -33,7 +33,7 @@ class Probe(QObject):
         super().__init__()
         self.window = next(w for w in QApplication.topLevelWidgets() if w.inherits("QMainWindow"))
         self.canvas = next(w for w in QApplication.allWidgets() if type(w).__name__ == "Canvas")
-        self.painted, self.window_painted = None, False
+        self.painted, self.window_painted, self.shown_at = None, False, 0.0
         self.canvas.installEventFilter(self)
         self.window.installEventFilter(self)
 
@@ -43,6 +43,12 @@ class Probe(QObject):
         return None if self.canvas.pixmap.isNull() else self.canvas.pixmap.cacheKey()
 
     def eventFilter(self, watched, event):
+        if event.type() == QEvent.Type.UpdateRequest and watched is self.window:
+            before = self.painted
+            watched.event(event)  # paints, and hands the pixels to the display
+            if self.painted != before:
+                self.shown_at = time.perf_counter()
+            return True
         if event.type() == QEvent.Type.Paint:
             self.window_painted = True
             if watched is self.canvas:
@@ -57,7 +63,7 @@ class Probe(QObject):
         before, started = self.painted, time.perf_counter()
         action()
         self.until(lambda: self.painted not in (before, None))
-        return time.perf_counter() - started
+        return (self.shown_at if self.shown_at > started else time.perf_counter()) - started
 
     def series(self, action, count=STEPS):
         times = []

@@ -91,9 +91,9 @@ def other_tracks(
     return [(other, first, last) for other, first, last in found.tolist() if other != track]
 
 
-def still_as_shown(project: "Project", index: int, track: int, shown: Shape) -> bool:
+def still_as_shown(now: Frame, track: int, shown: Shape) -> bool:
     """Whether the machine has left a shape about where the person saw it, so it may be accepted."""
-    face = project.frame(index).face(track)
+    face = now.face(track)
     mark = face.mark(Kind.of(shown)) if face else None
     return bool(mark and (mark.shape == shown or mark.shape.bounds.iou(shown.bounds) > _ALIKE_IOU))
 

@@ -15,7 +15,7 @@ from facetruth.files import resource
 from facetruth.tasks import Progress
 from facetruth.ui.window import Window
 
-_SWITCH_SECONDS = 0.0005
+_SWITCH_SECONDS = 0.0002
 _PRELOAD_AFTER_MS = 300
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 

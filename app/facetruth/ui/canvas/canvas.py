@@ -54,10 +54,18 @@ class Canvas(QWidget):
         self._fitted = Box(0, 0, 1, 1)
         self._drag: _Drag | None = None
         self._panning: QPointF | None = None
+        self._painted: object = None
         session.opened.connect(self.fit)
         session.closed.connect(self.cancel)
         session.moved.connect(self._moved)
-        session.refreshed.connect(self.update)
+        session.refreshed.connect(self._refresh)
+
+    def _refresh(self) -> None:
+        """A new frame goes on the screen at once, ahead of the panels."""
+        if self._painted is self._session.picture:
+            self.update()
+        else:
+            self.repaint()
 
     # The view
 
@@ -244,6 +252,7 @@ class Canvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         session, view, drag = self._session, self.view, self._drag
+        self._painted = session.picture
         with QPainter(self) as painter:
             painter.fillRect(self.rect(), BACKDROP)
             if not session.picture or not session.frame:

@@ -47,8 +47,9 @@ class Editing:
         def accept(project: Project) -> bool:
             shown = session.frame.faces if session.frame else ()
             with project.store.lock:
-                same = len(shown) == len(project.faces(session.index)) and all(
-                    choosing.still_as_shown(project, session.index, face.track, mark.shape)
+                now = project.frame(session.index)
+                same = len(shown) == len(now.faces) and all(
+                    choosing.still_as_shown(now, face.track, mark.shape)
                     for face in shown
                     for mark in face.marks
                 )

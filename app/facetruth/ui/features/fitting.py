@@ -63,13 +63,13 @@ def install(window: Window) -> None:
 
     def paint_engine_shapes(painter: QPainter, view: Viewport) -> None:
         """A doubted label is shown with what it differs from."""
+        read_engine_shapes()
         painter.setOpacity(0.7)
         for shape in engine_shapes.values():
             painting.paint_shape(
                 painter, view, shape, QPen(QColor("white"), 1, Qt.PenStyle.DotLine)
             )
 
-    session.refreshed.connect(read_engine_shapes)
     window.canvas.overlays.append(paint_engine_shapes)
     window.canvas.drawn.connect(drawn)
     window.commands.add(

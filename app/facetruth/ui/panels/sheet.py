@@ -275,8 +275,10 @@ class ContactSheet(QWidget):
 
     def accept_page(self) -> None:
         chosen: dict[int, list[int]] = {}
+        frames = self._session.project.read(sorted({index for index, _ in self._accepted()}))
+        now = {frame.index: frame for frame in frames}
         for index, track in self._accepted():
-            if still_as_shown(self._session.project, index, track, self.grid.seen[index, track]):
+            if still_as_shown(now[index], track, self.grid.seen[index, track]):
                 chosen.setdefault(index, []).append(track)
         self._session.edit(lambda project: project.accept_faces(chosen))
         self.grid.seen = {}
