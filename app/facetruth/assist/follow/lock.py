@@ -134,7 +134,9 @@ class Lock:
 
     def _settle(self, frame: Frame, hold: Hold, covered: bool) -> Hold:
         """Adjust the size, pull on the leash, and learn from the result."""
-        box = hold.box if covered else self._filter.resize(frame.image, hold.box)
+        # Until the face has been seen once, nothing would hold a drifting size back.
+        blind = not (self.home or hold.seen)
+        box = hold.box if covered or blind else self._filter.resize(frame.image, hold.box)
         if hold.face and hold.seen:
             box = self._leashed(box, hold.face)
         elif self.home:
