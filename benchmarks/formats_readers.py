@@ -1,8 +1,8 @@
 """Check our exports with readers that others wrote.
 
-    python -m venv /tmp/readers
-    /tmp/readers/bin/pip install pycocotools trackeval datumaro dlib-bin
-    python benchmarks/formats_readers.py /tmp/readers/bin/python
+    python -m venv READERS
+    READERS/bin/pip install pycocotools trackeval datumaro dlib-bin
+    python benchmarks/formats_readers.py READERS/bin/python
 
 This half writes the exports and compares. formats_peers.py, in the readers' environment, prints
 what each reader found.

@@ -1,7 +1,7 @@
 """Time reading and writing each format, and `convert` beside Datumaro's.
 
     python benchmarks/formats_speed.py 100000 [FORMAT...]
-    python benchmarks/formats_speed.py 100000 --datumaro /tmp/readers/bin/python
+    python benchmarks/formats_speed.py 100000 --datumaro READERS/bin/python
 
 Times are CPU seconds, so that other work on the machine counts for little.
 """
