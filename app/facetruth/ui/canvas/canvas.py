@@ -62,7 +62,7 @@ class Canvas(QWidget):
 
     def _refresh(self) -> None:
         """A new frame goes on the screen at once, ahead of the panels."""
-        if self._painted is self._session.picture:
+        if self._session.picture is None or self._painted is self._session.picture:
             self.update()
         else:
             self.repaint()

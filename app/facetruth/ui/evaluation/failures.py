@@ -79,6 +79,7 @@ class FailureList(QWidget):
 
     def _forget(self) -> None:
         self._media, self._renamed, self._noting = None, {}, None
+        self.rows.show_rows(0)
 
     def _show(self) -> None:
         reviewer = self._reviewer
