@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeAlias
@@ -38,11 +38,18 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_atomically(path: Path, content: str | bytes, *, sync: bool = False) -> None:
+def encoded(text: str) -> bytes:
+    """As UTF-8, but for the bytes of a file name that are no character."""
+    return text.encode("utf-8", "surrogateescape")
+
+
+def write_atomically(
+    path: Path, content: str | bytes | Iterable[bytes], *, sync: bool = False
+) -> None:
     """Write a file whole or not at all. With `sync`, that holds through a power cut too."""
-    data = content.encode("utf-8", "surrogateescape") if isinstance(content, str) else content
+    data = encoded(content) if isinstance(content, str) else content
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(data)
+        file.writelines([data] if isinstance(data, bytes) else data)
         if sync:
             file.flush()
             os.fsync(file.fileno())

@@ -1,10 +1,13 @@
 """How long work reports its progress and is cancelled."""
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from typing import TypeAlias, TypeVar
 
 T = TypeVar("T")
+_MANY_OBJECTS = 100_000
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Called often with (what is being done, done, total); total is 0 while unknown.
@@ -32,3 +35,18 @@ def counted(items: Iterable[T], what: str, total: int, progress: Progress) -> It
     for done, item in enumerate(items, 1):
         yield item
         progress(what, done, total)
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Labels make no cycles, and looking for some takes half the time of a large file."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            if gc.get_count()[0] > _MANY_OBJECTS and not gc.get_freeze_count():
+                gc.freeze()  # this pair makes them old unseen; a look would stop every thread
+                gc.unfreeze()
+            gc.enable()

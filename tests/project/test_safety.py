@@ -30,10 +30,11 @@ def test_kills_lose_no_finished_edit(clip):
 def test_the_text_files_follow_an_edit_by_themselves(clip):
     with Project.open(clip) as project:
         project.set_box(16, LEFT)
-        while project.autosave.pending:
+        failed, limit = project.folder / "failed.txt", time.monotonic() + 20
+        while not failed.exists() or "17" in failed.read_text().split():
+            assert time.monotonic() < limit
             time.sleep(0.02)
         assert (project.folder / "ground_truth.txt").read_text() == "17: 10, 40, 30, 40\n"
-        assert "17" not in (project.folder / "failed.txt").read_text().split()
 
 
 def test_ellipse_and_point_files_come_and_go_with_their_shapes(project):

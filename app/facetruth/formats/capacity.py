@@ -110,6 +110,6 @@ def tidy(face: Face) -> Face:
                 [*(round(value, 3) for value in shape[:4]), round(shape.angle, 6)]
             )
         else:
-            shape = Box(*(round(value, 3) for value in shape))
-        face = face.with_mark(mark._replace(shape=shape))
+            shape = Box._make([round(value, 3) for value in shape])
+        face = face.with_mark(Mark._make((shape, *mark[1:])))
     return face

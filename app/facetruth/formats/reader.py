@@ -1,10 +1,8 @@
 """Read a label file, or a folder of them, in any format."""
 
-import gc
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection
 from pathlib import Path
 
 from facetruth.errors import FacetruthError, InputError
@@ -16,7 +14,7 @@ from facetruth.formats.reading import Reading
 from facetruth.formats.source import MAX_FRAME, Source
 from facetruth.formats.table import Format, format_named
 from facetruth.formats.text import plural, quote
-from facetruth.tasks import Progress, counted, silent
+from facetruth.tasks import Progress, collector_paused, counted, silent
 
 _FACE = re.compile(r"(human[ _-]?)?faces?([ _-]?(\d++|box|ellipse|landmarks|points))*", re.I)
 
@@ -25,18 +23,6 @@ class ChooseLabels(InputError):
     """The file has several classes, and none is plainly faces. `classes` counts them."""
 
     classes: Counter[str]
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Labels make no cycles, and looking for some takes half the time of a large file."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def recognise(path: AnyPath) -> str:

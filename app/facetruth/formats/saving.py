@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from facetruth.errors import FacetruthError
-from facetruth.files import inside, write_atomically
+from facetruth.files import encoded, inside, write_atomically
 from facetruth.formats.names import image_and_face, stem
 from facetruth.formats.text import plural, quote
 from facetruth.formats.writing import Files
@@ -65,7 +65,7 @@ def save(files: dict[Path, str], stale: list[Path], replace: bool, progress: Pro
     present, backups = set(existing), len(stale)
     for path, content in counted(files.items(), "Writing labels", len(files), progress):
         if path in present:
-            if path.read_bytes() == content.encode("utf-8", "surrogateescape"):
+            if path.read_bytes() == encoded(content):
                 continue
             shutil.copy2(path, _backup_name(path))
             backups += 1

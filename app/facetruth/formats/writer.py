@@ -14,11 +14,10 @@ from facetruth.formats import alignment, capacity, saving
 from facetruth.formats.labelset import Key, LabelSet, Pictures, Size
 from facetruth.formats.linking import with_tracks
 from facetruth.formats.names import frame_of, stem
-from facetruth.formats.reader import collector_paused
 from facetruth.formats.table import ONE_FACE_FILES, Format, Holds, format_named
 from facetruth.formats.text import plural, quote
 from facetruth.formats.writing import Book, Page
-from facetruth.tasks import Progress, counted, silent
+from facetruth.tasks import Progress, collector_paused, counted, silent
 
 _UNWRITABLE = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 _ROOTED = re.compile(r"/|[A-Za-z]:|\.\./")

@@ -1,9 +1,9 @@
 """What writers are given, and what they give back."""
 
-import math
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from math import floor
 from typing import NamedTuple, TypeAlias
 
 from facetruth.formats.labelset import Size
@@ -75,5 +75,6 @@ def joined(values: Iterable[float], separator: str, digits: int = 9) -> str:
 
 def whole(box: Box) -> tuple[int, int, int, int]:
     """A box in whole pixels, of which it keeps at least one."""
-    x, y, width, height = (math.floor(value + 0.5) for value in box)
-    return x, y, max(width, 1), max(height, 1)
+    x, y, width, height = box
+    width, height = floor(width + 0.5), floor(height + 0.5)
+    return floor(x + 0.5), floor(y + 0.5), width if width > 0 else 1, height if height > 0 else 1

@@ -24,6 +24,7 @@ class Kind(StrEnum):
 
 
 _KINDS = {Box: Kind.BOX, Ellipse: Kind.ELLIPSE, Landmarks: Kind.LANDMARKS}
+_PLACES = {Box: 1, Ellipse: 2, Landmarks: 3}
 
 
 class State(StrEnum):
@@ -37,7 +38,7 @@ class State(StrEnum):
 
     @property
     def by_person(self) -> bool:
-        return self is not State.PROPOSED and self is not State.GUESSED
+        return self not in _MACHINES
 
 
 class Pose(StrEnum):
@@ -46,6 +47,7 @@ class Pose(StrEnum):
     OTHER = "other"
 
 
+_MACHINES = _PROPOSED, _GUESSED = State.PROPOSED, State.GUESSED  # members are slow to look up
 GUESS_DOUBT = 0.5
 """The doubt from which a machine's shape is a guess."""
 
@@ -93,16 +95,17 @@ class Face(NamedTuple):
 
     @property
     def marks(self) -> list[Mark[Shape]]:
-        return [mark for mark in (self.box, self.ellipse, self.landmarks) if mark]
+        return list(filter(None, self[1:4]))
 
     def with_mark(self, mark: Mark[Shape]) -> Face:
-        change: dict[str, Any] = {Kind.of(mark.shape): mark}
-        return self._replace(**change)
+        values: list[Any] = list(self)
+        values[_PLACES[type(mark.shape)]] = mark
+        return Face._make(values)
 
     @property
     def bounds(self) -> Box:
         """The box, or else the box around the ellipse or the landmarks."""
-        return self.marks[0].shape.bounds
+        return self.box.shape if self.box else self.marks[0].shape.bounds
 
     def doubted(self, reason: str) -> Face:
         """The face with the machine's trusted shapes made guesses."""
@@ -115,8 +118,11 @@ class Face(NamedTuple):
 
     def truth(self) -> Face | None:
         """The face without its guesses; None if nothing is left."""
-        guessed: dict[str, Any] = {
-            Kind.of(mark.shape): None for mark in self.marks if mark.state is State.GUESSED
-        }
-        face = self._replace(**guessed) if guessed else self
-        return face if face.marks else None
+        face, left = self, False
+        for mark in self[1:4]:
+            if mark and mark.state is _GUESSED:
+                dropped: dict[str, Any] = {Kind.of(mark.shape): None}
+                face = face._replace(**dropped)
+            elif mark:
+                left = True
+        return face if left else None

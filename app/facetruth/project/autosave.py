@@ -17,14 +17,9 @@ class Autosave:
         """Why the last attempt failed. It is tried again until it works."""
         self._save = save
         self._wanted, self._stopped = threading.Event(), threading.Event()
-        self._saving = False
         self._thread = threading.Thread(target=self._run, name="autosave", daemon=True)
         self._wanted.set()
         self._thread.start()
-
-    @property
-    def pending(self) -> bool:
-        return self._wanted.is_set() or self._saving
 
     def request(self) -> None:
         self._wanted.set()
@@ -41,7 +36,7 @@ class Autosave:
     def _run(self) -> None:
         rest = _DELAY
         while self._wanted.wait() and not self._stopped.wait(rest):
-            self._saving, started = True, time.thread_time()
+            started = time.thread_time()
             self._wanted.clear()
             try:
                 self._save(self._check)
@@ -54,5 +49,3 @@ class Autosave:
             except Exception as error:  # whatever it is, the files must not silently go stale
                 self.fault, rest = explain(error), 2
                 self._wanted.set()
-            finally:
-                self._saving = False

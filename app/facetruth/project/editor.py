@@ -31,7 +31,7 @@ SAME_FACE_IOU = 0.3
 def check(shape: Shape, track: int | None = None) -> None:
     """Refuse what cannot be a label."""
     values = [v for p in shape.points for v in p] if isinstance(shape, Landmarks) else shape
-    if not values or not all(math.isfinite(v) and abs(v) <= MAX_COORDINATE for v in values):
+    if not values or math.isnan(sum(values)) or max(map(abs, values)) > MAX_COORDINATE:
         raise FacetruthError(f"Coordinates must be finite and within ±{MAX_COORDINATE:,.0f}")
     if not isinstance(shape, Landmarks) and min(shape[2:4]) <= 0:
         raise FacetruthError(f"{shape} has no area")

@@ -1,7 +1,6 @@
 """Taking many labels into a project as one edit."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 from facetruth.labels import Face, Kind, State
 from facetruth.labels.overlap import pair_up
@@ -10,15 +9,16 @@ from facetruth.project.frames import Frame
 from facetruth.project.ledger import CHUNK, SUGGEST_ONLY, Draft, shown_strands
 from facetruth.project.links import Piece
 from facetruth.project.rows import EMPTY, LABELLED, Layer, face_rows, frame_row
-from facetruth.tasks import Progress, silent
+from facetruth.tasks import Progress, collector_paused, counted, silent
 
 _FRAMES_TO_COMPARE = 15
 
 
 def _as_persons(face: Face) -> Face:
-    marks = [m._replace(state=State.IMPORTED) for m in face.marks if not m.state.by_person]
-    changes: dict[str, Any] = {Kind.of(mark.shape): mark for mark in marks}
-    return face._replace(**changes) if changes else face
+    for mark in face.marks:
+        if not mark.state.by_person:
+            face = face.with_mark(mark._replace(state=State.IMPORTED))
+    return face
 
 
 def _numbered(project: Editor, frame: Frame, faces: Sequence[Face]) -> list[Face]:
@@ -53,6 +53,7 @@ def _make_room(project: Editor, draft: Draft, labels: Mapping[int, Sequence[Face
                 draft.links.rename({track: fresh, fresh: track}, 0)
 
 
+@collector_paused()
 def import_faces(
     project: Editor,
     labels: Mapping[int, Sequence[Face]],
@@ -64,13 +65,13 @@ def import_faces(
     An empty list says that the frame has no face. From then on the machine only suggests on those
     frames, or on all frames if it has not proposed yet.
     """
-    for faces in labels.values():
+    labels = {project._index(i): [f for f in labels[i] if f.marks] for i in sorted(labels)}
+    kinds, indexes = set(), list(labels)
+    for faces in counted(labels.values(), "Checking labels", len(labels), progress):
         for face in faces:
             for mark in face.marks:
                 check(mark.shape, face.track if project.media.is_sequence else None)
-    labels = {project._index(i): [f for f in labels[i] if f.marks] for i in sorted(labels)}
-    kinds = {Kind.of(m.shape) for faces in labels.values() for f in faces for m in f.marks}
-    indexes = list(labels)
+                kinds.add(Kind.of(mark.shape))
     with project.editing(label, min(indexes, default=None)) as draft:
         if project.media.is_sequence:
             _make_room(project, draft, labels)

@@ -13,6 +13,8 @@ from facetruth.project.summary import Summary
 MOST_LANES = 16
 NO_FACE, NOT_VISIBLE = -2, -1
 _OWN_LANES = 6
+_FACES_AT_ONCE = 50_000
+"""NumPy holds up the other threads while it goes through them."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +34,15 @@ class Lanes:
 
 def lay_out(summary: Summary, is_sequence: bool, hidden: Iterable[Piece]) -> Lanes:
     """A lane per track while there are few; then tracks that never meet share one."""
-    faces, frames = summary.faces, len(summary.failed)
-    tracks, which = np.unique(faces["track"], return_inverse=True)
+    frames = len(summary.failed)
+    parts = np.array_split(summary.faces, len(summary.faces) // _FACES_AT_ONCE + 1)
+    tracks = np.unique(np.concatenate([np.unique(faces["track"]) for faces in parts]))
     first, last = np.full(len(tracks), frames), np.zeros(len(tracks), dtype=np.int64)
-    indexes = faces["index"].astype(np.int64)
-    np.minimum.at(first, which, indexes)
-    np.maximum.at(last, which, indexes)
+    whose = [np.searchsorted(tracks, faces["track"]) for faces in parts]
+    for faces, which in zip(parts, whose, strict=True):
+        indexes = faces["index"].astype(np.int64)
+        np.minimum.at(first, which, indexes)
+        np.maximum.at(last, which, indexes)
     lane = np.arange(len(tracks)) * is_sequence
     if is_sequence and len(tracks) > _OWN_LANES:
         busy: list[tuple[int, int]] = []
@@ -48,7 +53,7 @@ def lay_out(summary: Summary, is_sequence: bool, hidden: Iterable[Piece]) -> Lan
     states = np.full((int(lane.max(initial=0)) + 1, frames), NO_FACE, dtype=np.int8)
     for piece in hidden:
         states[lane[tracks == piece.track], piece.start : piece.stop] = NOT_VISIBLE
-    np.maximum.at(
-        states.reshape(-1), lane[which] * frames + indexes, faces["state"].astype(np.int8)
-    )
+    for faces, which in zip(parts, whose, strict=True):
+        places = lane[which] * frames + faces["index"]
+        np.maximum.at(states.reshape(-1), places, faces["state"].astype(np.int8))
     return Lanes(tracks, first, last, lane, states)

@@ -106,7 +106,7 @@ class Ledger:
         indexes = range(len(self))[max(start, 0) : stop]
         for done in range(0, len(indexes), CHUNK):
             progress("Reading labels", done, len(indexes))
-            yield from self.read(indexes[done : done + CHUNK])
+            yield from self._resolved(indexes[done : done + CHUNK])
 
     def truth(self, progress: Progress = silent) -> dict[int, tuple[Face, ...]]:
         """The ground truth, without guesses or set-aside images.
@@ -122,8 +122,9 @@ class Ledger:
 
     def read(self, indexes: Sequence[int]) -> list[Frame]:
         """A few frames, in the order given."""
-        if not indexes:
-            return []
+        return list(self._resolved(indexes)) if indexes else []
+
+    def _resolved(self, indexes: Sequence[int]) -> Iterator[Frame]:
         rows, faults = self.rows_by_frame(indexes)
         with self.store.lock:
             seen, rules, first, last = (
@@ -133,14 +134,15 @@ class Ledger:
                 max(indexes),
             )
             spans = [piece for piece in self._hidden if piece.start <= last and piece.stop > first]
-        frames = []
         for index in indexes:
+            # SQLite hands Python's lock over at each row, so a query crawls beside a busy thread.
+            with self.store.lock:
+                pass
             hidden = {piece.track for piece in spans if piece.start <= index < piece.stop}
             frame = resolve(index, rows[index], seen.get(index), hidden, rules)
             if index in faults:
                 frame.failed, frame.doubt, frame.reason = True, 1.0, faults[index]
-            frames.append(frame)
-        return frames
+            yield frame
 
     def rows_by_frame(self, indexes: Sequence[int]) -> tuple[dict[int, list[Row]], dict[int, str]]:
         """The rows on some frames, and why the labels that came with any could not be read."""

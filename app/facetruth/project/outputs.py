@@ -6,15 +6,16 @@ import shutil
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
-from facetruth.files import PARTIAL, inside, write_atomically
+from facetruth.files import PARTIAL, encoded, inside, write_atomically
 from facetruth.formats import pts
 from facetruth.project.ledger import Ledger
-from facetruth.project.overview import Overview
+from facetruth.project.overview import Overview, Text
 from facetruth.tasks import Progress, counted, silent
 
 GROUND_TRUTH, FAILED, ELLIPSES, LANDMARKS = (
@@ -37,13 +38,19 @@ def as_written(beside: Path, name: str) -> Path:
     return beside.with_name(f".{name}.before")
 
 
-def _digest(data: bytes | None) -> str:
-    return _NO_FILE if data is None else hashlib.sha256(data).hexdigest()[:24]
+def _digest(text: Iterable[bytes] | None) -> str:
+    if text is None:
+        return _NO_FILE
+    digest = hashlib.sha256()
+    for part in text:
+        digest.update(part)
+    return digest.hexdigest()[:24]
 
 
 def _on_disk(path: Path) -> str:
     try:
-        return _digest(path.read_bytes())
+        with path.open("rb") as file:
+            return _digest(iter(lambda: file.read(1 << 16), b""))
     except FileNotFoundError:
         return _NO_FILE
 
@@ -57,7 +64,7 @@ class Outputs:
         self._by_frame: dict[int | None, set[str]] = defaultdict(set)
         self._waiting: dict[range, bool] = {}
         self._edited_in_place: set[str] = set()
-        self._copied: dict[str, int] = {}
+        self._copied: dict[str, Text] = {}
 
     def _load(self) -> dict[str, tuple[int | None, str, str]]:
         if self._written is None:
@@ -77,7 +84,7 @@ class Outputs:
             summary, media = self._overview.summary(progress), self._ledger.media
             boxes, ellipses = self._overview.texts()
             failed = "".join(f"{media.title(i)}\n" for i in np.flatnonzero(summary.failed).tolist())
-            texts = {GROUND_TRUTH: boxes, FAILED: failed, ELLIPSES: ellipses or None}
+            texts = {GROUND_TRUTH: boxes, FAILED: [encoded(failed)], ELLIPSES: ellipses or None}
             self._replace({name: (None, text) for name, text in texts.items()}, sync=True)
             self._copy_lists({GROUND_TRUTH: boxes, ELLIPSES: ellipses})
             self._waiting.update(self._overview.take_refreshed())
@@ -87,19 +94,19 @@ class Outputs:
                     self._replace(self._landmark_files(indexes), sync=False)
                 del self._waiting[indexes]
 
-    def _copy_lists(self, lists: dict[str, str]) -> None:
+    def _copy_lists(self, lists: dict[str, Text]) -> None:
         media = self._ledger.media
         lists = {name: text for name, text in lists.items() if name not in self._edited_in_place}
         if GROUND_TRUTH in lists and IMAGES not in self._copied and not media.is_sequence:
-            lists[IMAGES] = json.dumps(media.names)
+            lists[IMAGES] = [json.dumps(media.names).encode()]
         for name, text in lists.items():
-            if self._copied.get(name) != hash(text):
+            if self._copied.get(name) != text:
                 write_atomically(as_written(self._folder / name, name), text)
-                self._copied[name] = hash(text)
+                self._copied[name] = text
 
-    def _landmark_files(self, indexes: range) -> dict[str, tuple[int | None, str | None]]:
+    def _landmark_files(self, indexes: range) -> dict[str, tuple[int | None, Text | None]]:
         media = self._ledger.media
-        files: dict[str, tuple[int | None, str | None]] = {
+        files: dict[str, tuple[int | None, Text | None]] = {
             name: (index, None) for index in indexes for name in self._by_frame.get(index, ())
         }
         for frame in self._ledger.read(indexes):
@@ -107,14 +114,13 @@ class Outputs:
             marked = [(face.track, face.landmarks) for face in frame.truth() if face.landmarks]
             for nth, (track, mark) in enumerate(marked, 1):
                 name = f"{LANDMARKS}/{pts.file_name(image, frame.index, track, nth)}"
-                files[name] = frame.index, pts.text(mark.shape)
+                files[name] = frame.index, [encoded(pts.text(mark.shape))]
         return files
 
-    def _replace(self, files: dict[str, tuple[int | None, str | None]], sync: bool) -> None:
+    def _replace(self, files: dict[str, tuple[int | None, Text | None]], sync: bool) -> None:
         """Make the files hold these texts; None means that there should be no file."""
         written, changes, records = self._load(), {}, {}
-        for name, (index, text) in files.items():
-            data = None if text is None else text.encode("utf-8", "surrogateescape")
+        for name, (index, data) in files.items():
             wanted, found = _digest(data), _on_disk(inside(self._folder, name))
             _, last, earlier = written.get(name, (index, _NO_FILE, _NO_FILE))
             edited = found not in (wanted, last, earlier, _NO_FILE)

@@ -5,26 +5,30 @@ import threading
 import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 
 from facetruth import __version__
-from facetruth.files import replacing
+from facetruth.files import encoded, replacing
 from facetruth.formats import fddb, ground_truth
 from facetruth.formats.names import frame_name
 from facetruth.project.ledger import CHUNK, Change, Ledger
 from facetruth.project.summary import Summary
 from facetruth.tasks import Progress, silent
 
-_KEPT = ".overview.npz"
+_KEPT, _TEXTS = ".overview.npz", "texts"
 _WORTH_KEEPING_FACES = 30_000
+
+Text: TypeAlias = list[bytes]
+"""A file's content in parts. Joining a million lines would hold up every thread."""
 
 
 @dataclass(frozen=True)
 class _Chunk:
     summary: Summary
-    boxes: str
-    ellipses: str
+    boxes: bytes
+    ellipses: bytes
     has_landmarks: bool
 
 
@@ -79,16 +83,16 @@ class Overview:
                 ellipses.append(fddb.block(name, [face for face in faces if face.ellipse]))
             has_landmarks |= any(face.landmarks for face in faces)
         self._chunks[number] = _Chunk(
-            Summary.of(frames), "".join(boxes), "".join(ellipses), has_landmarks
+            Summary.of(frames), encoded("".join(boxes)), encoded("".join(ellipses)), has_landmarks
         )
         self._whole = None
         self._unwritten.add(number)
 
-    def texts(self) -> tuple[str, str]:
+    def texts(self) -> tuple[Text, Text]:
         """The ground-truth text and the ellipse list, as of the last summary."""
         with self._working:
             chunks = [self._chunks[number] for number in range(len(self._stale))]
-        return "".join(c.boxes for c in chunks), "".join(c.ellipses for c in chunks)
+        return [c.boxes for c in chunks], [c.ellipses for c in chunks if c.ellipses]
 
     def take_refreshed(self) -> list[tuple[range, bool]]:
         """The stretches read again since the last call, and whether each has landmarks."""
@@ -113,22 +117,27 @@ class Overview:
         if not large or (self._restored and stamp == self._stamp_on_opening):
             return
         chunks = [self._chunks[number] for number in range(len(self._stale))]
-        notes = [summary.reason.tolist(), [(c.boxes, c.ellipses, c.has_landmarks) for c in chunks]]
-        arrays = vars(summary) | {"reason": np.frombuffer(json.dumps(notes).encode(), np.uint8)}
+        sizes = [
+            (len(c.summary.faces), len(c.boxes), len(c.ellipses), c.has_landmarks) for c in chunks
+        ]
+        notes = json.dumps([summary.reason.tolist(), sizes])
+        arrays = vars(summary) | {"reason": np.frombuffer(notes.encode(), np.uint8)}
         with suppress(OSError), replacing(self._file) as scratch:
             np.savez(scratch, allow_pickle=False, stamp=stamp, **arrays)
+            with zipfile.ZipFile(scratch, "a") as kept, kept.open(_TEXTS, "w") as texts:
+                texts.writelines(text for c in chunks for text in (c.boxes, c.ellipses))
 
     def _restore(self) -> bool:
         unusable = OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile
-        with suppress(*unusable), np.load(self._file) as kept:
+        with suppress(*unusable), np.load(self._file) as kept, kept.zip.open(_TEXTS) as texts:
             if kept["stamp"] == self._stamp_on_opening:
-                arrays = {name: kept[name] for name in kept if name != "stamp"}
-                reasons, texts = json.loads(arrays["reason"].tobytes())
-                whole = Summary(**arrays | {"reason": np.array(reasons, dtype=object)})
-                edges = np.searchsorted(whole.faces["index"], np.arange(len(texts) + 1) * CHUNK)
-                for n, text in enumerate(texts):
-                    part = whole.part(n * CHUNK, (n + 1) * CHUNK, slice(edges[n], edges[n + 1]))
-                    self._chunks[n] = _Chunk(part, *text)
+                arrays = {name: kept[name] for name in kept if name not in ("stamp", _TEXTS)}
+                reasons, sizes = json.loads(arrays["reason"].tobytes())
+                whole, done = Summary(**arrays | {"reason": np.array(reasons, dtype=object)}), 0
+                for n, (faces, boxes, ellipses, points) in enumerate(sizes):
+                    part = whole.part(n * CHUNK, (n + 1) * CHUNK, slice(done, done + faces))
+                    self._chunks[n] = _Chunk(part, texts.read(boxes), texts.read(ellipses), points)
+                    done += faces
                 self._unwritten.update(self._chunks)
                 self._restored = True
         return self._restored

@@ -191,7 +191,7 @@ class Project(Editor):
     def proposed(self) -> bool:
         """Whether the last run of proposals went through every frame."""
         run = self.recall("runs", {}).get(self.shape, {}).get("run", 0)
-        return self.store.count_seen(SUBJECTS[self.shape], run) >= len(self)
+        return len(self.store.seen_in(SUBJECTS[self.shape], run)) >= len(self)
 
     # The machine's work
 

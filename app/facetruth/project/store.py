@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from facetruth.errors import FacetruthError, InputError
+from facetruth.files import encoded
 from facetruth.project.rows import Layer, Row
 
 FILE = "project.sqlite"
@@ -187,13 +188,13 @@ class Store:
 
     def key_by(self, names: Sequence[str], in_order: bool) -> None:
         known = {name: frame for frame, name in self._all("SELECT frame, name FROM images")}
-        encoded = [name.encode("utf-8", "surrogateescape") for name in names]
-        added = list(enumerate((name for name in encoded if name not in known), len(known)))
+        keys = [encoded(name) for name in names]
+        added = list(enumerate((name for name in keys if name not in known), len(known)))
         if added and not self.read_only:
             with self.transaction():
                 self._db.executemany("INSERT INTO images VALUES (?, ?)", added)
         known.update((name, frame) for frame, name in added)
-        ids = [known[name] for name in encoded]
+        ids = [known[name] for name in keys]
         if len(known) > len(ids) or ids != list(range(len(ids))):
             if in_order:
                 cause = "its images changed while they were stills; use another project folder"
@@ -202,9 +203,7 @@ class Store:
 
     def rename_only_image(self, name: str) -> None:
         with self.transaction():
-            self._db.execute(
-                "UPDATE images SET name = ?", (name.encode("utf-8", "surrogateescape"),)
-            )
+            self._db.execute("UPDATE images SET name = ?", (encoded(name),))
 
     def _id(self, index: int) -> int:
         return int(index) if self._ids is None else self._ids[index]
@@ -212,7 +211,7 @@ class Store:
     def _among(self, indexes: Iterable[int]) -> str:
         return json.dumps([self._id(index) for index in indexes])
 
-    def _indexed(self, found: list[Any]) -> list[Any]:
+    def _indexed(self, found: Iterable[Any]) -> Iterable[Any]:
         """Turn the first column into indexes, leaving out images that are gone."""
         if self._ids is None:
             return found
@@ -334,15 +333,12 @@ class Store:
         return dict(self._indexed(self._all(sql, self._among(indexes))))
 
     def seen_in(self, subject: int, run: int) -> dict[int, bool]:
-        sql = "SELECT frame, unreadable FROM seen WHERE subject = ? AND run = ?"
-        return dict(self._indexed(self._all(sql, subject, run)))
-
-    def count_seen(self, subject: int, run: int) -> int:
-        if self._ids is not None:
-            return len(self.seen_in(subject, run))
-        return int(
-            self._all("SELECT count(*) FROM seen WHERE subject = ? AND run = ?", subject, run)[0][0]
-        )
+        """The same for all the stored frames of one run, without holding up other threads."""
+        columns = "json_group_array(frame), json_group_array(unreadable)"
+        sql = f"SELECT {columns} FROM seen WHERE subject = ? AND run = ?"
+        with self._explained(), closing(self._connect()) as other:
+            lists = map(json.loads, other.execute(sql, (subject, run)).fetchone())
+        return dict(self._indexed(zip(*lists, strict=True)))
 
     def put_seen(self, subject: int, run: int, unreadable: Mapping[int, bool]) -> None:
         rows = [(self._id(index), subject, run, bad) for index, bad in unreadable.items()]
@@ -361,7 +357,7 @@ class Store:
 
     def put_outputs(self, outputs: Mapping[str, tuple[int | None, str, str]]) -> None:
         rows = [
-            (name.encode("utf-8", "surrogateescape"), None if i is None else self._id(i), *digests)
+            (encoded(name), None if i is None else self._id(i), *digests)
             for name, (i, *digests) in outputs.items()
         ]
         with self.transaction():

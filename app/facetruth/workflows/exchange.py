@@ -18,7 +18,7 @@ from facetruth.formats.linking import adopt_tracks, with_tracks
 from facetruth.formats.table import ONE_FACE_FILES, Format, format_named
 from facetruth.formats.text import plural
 from facetruth.labels import Face, Kind
-from facetruth.tasks import Progress, silent
+from facetruth.tasks import Progress, collector_paused, silent
 
 if TYPE_CHECKING:
     from facetruth.project import Frame, Project
@@ -69,6 +69,7 @@ def import_labels(
     return plan.carry_out(progress)
 
 
+@collector_paused()
 def plan_import(
     project: Project,
     path: AnyPath,
@@ -162,6 +163,7 @@ def _on_tracks(labels: LabelSet, project: Project, progress: Progress) -> dict[i
     return adopt_tracks(frames, {frame.index: frame.faces for frame in there}, max(tracks) + 1)
 
 
+@collector_paused()
 def export_labels(
     project: Project,
     format: str,
@@ -186,7 +188,8 @@ def export_labels(
             continue
         if truth or not (frame.faces or (frame.failed and not _emptied(frame, media, originals))):
             labels.faces[frame.index] = list(truth)
-        guesses += sum(face.truth() != face for face in frame.faces)
+        if truth != frame.faces:
+            guesses += sum(face.truth() != face for face in frame.faces)
         unfinished += frame.failed
     parts = {out: labels}
     if originals and media.names:
@@ -260,6 +263,7 @@ def _keep_off(project: Project, out: Path) -> None:
         raise FacetruthError(f"{out} belongs to the project; export to another place")
 
 
+@collector_paused()
 def convert_labels(
     path: AnyPath,
     format: str,

@@ -42,13 +42,15 @@ class Proposing:
 
     def _resume(self) -> None:
         """Once the picture and the labels are up, which matter more."""
-        project, waiting, self._waiting_to_start = (
-            self._session.project,
-            self._waiting_to_start,
-            False,
-        )
-        if waiting and not project.proposing_stopped and not project.proposed:
-            self.start()
+        session, project = self._session, self._session.project
+
+        def go_on(finished: bool) -> None:
+            if not (finished or project.proposing_stopped or session.jobs.find("propose")):
+                self.start()
+
+        if self._waiting_to_start:
+            self._waiting_to_start = False
+            session.jobs.start("", lambda progress: project.proposed, go_on)
 
     def _heed_face_count(self, change: Change) -> None:
         project = self._session.project

@@ -8,12 +8,11 @@ from typing import Any
 from facetruth import formats
 from facetruth.datasets.conditions import UNKNOWN, ConditionRow, condition_table
 from facetruth.errors import FacetruthError, InputError
-from facetruth.formats.reader import collector_paused
 from facetruth.formats.text import plural, quote
 from facetruth.media import open_media
 from facetruth.scoring.mot import MotCounts
 from facetruth.scoring.tracking import TrackingTotals
-from facetruth.tasks import Progress, counted, silent
+from facetruth.tasks import Progress, collector_paused, counted, silent
 from facetruth.workflows.report import Cell, Table
 from facetruth.workflows.scores import folders, inputs
 from facetruth.workflows.scores.evaluation import merged, summary_table
