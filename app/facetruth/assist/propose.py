@@ -17,6 +17,8 @@ from facetruth.media import Media
 from facetruth.vision.cuts import Signature, is_cut, signature
 from facetruth.vision.detection import Engine
 
+_LARGE_FRAME = 16 << 20
+
 
 @dataclass(frozen=True)
 class Proposal:
@@ -79,7 +81,7 @@ def _read_ahead(media: Media, start: int) -> Iterator[_Frame | None]:
         coming: deque[Future[_Frame | None]] = deque()
         for index in range(start, len(media)):
             coming.append(reader.submit(read, index))
-            if len(coming) > 2:
+            while len(coming) > (1 if last and last.image.nbytes > _LARGE_FRAME else 2):
                 yield coming.popleft().result()
         yield from (frame.result() for frame in coming)
 

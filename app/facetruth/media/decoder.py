@@ -21,10 +21,11 @@ _PACKETS_TO_LAND = 64
 
 
 class Decoder:
-    def __init__(self, path: Path, index: PacketIndex) -> None:
+    def __init__(self, path: Path, index: PacketIndex, at_once: int) -> None:
         self._path, self._index = path, index
         self._checked = len(index.checksums) > 0
-        self._container, self._stream = open_stream(path, threads=not self._checked)
+        self._at_once = 0 if self._checked else at_once
+        self._container, self._stream = open_stream(path, self._at_once)
         self._fresh = True
         known = np.flatnonzero(index.order >= 0)
         packets, first, uses = np.unique(index.order[known], return_index=True, return_counts=True)
@@ -73,7 +74,7 @@ class Decoder:
                     return packets
         if start or not fresh:
             used = self._container
-            self._container, self._stream = open_stream(self._path, threads=not self._checked)
+            self._container, self._stream = open_stream(self._path, self._at_once)
             used.close()
         return enumerate(demux(self._container, self._stream))
 

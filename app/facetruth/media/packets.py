@@ -25,7 +25,7 @@ from numpy.typing import NDArray
 from facetruth.errors import InputError
 from facetruth.files import replacing
 from facetruth.media.source import MAX_PIXELS
-from facetruth.tasks import Progress
+from facetruth.tasks import Progress, usable_cores
 
 Integers: TypeAlias = NDArray[np.int64]
 Packet: TypeAlias = "av.Packet[Any]"
@@ -37,6 +37,9 @@ _TRUSTED_CONTAINERS = {"mov", "matroska", "mpegts"}
 _NOT_VIDEO = {"tty", "bin", "xbin", "adf", "idf", "hls", "dash", "concat", "sdp", "imf"}
 _WORTH_CACHING_SECONDS = 0.25
 _CACHE_VERSION = 1
+_MOST_THREADS = 16
+AT_ONCE = 34_000_000
+"""Pixels that are decoded together, at about 3 bytes each: 16 frames of 1080p, or 4 of 4K."""
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,8 @@ class PacketIndex:
     damaged: bool
 
 
-def open_stream(path: Path, *, threads: bool = False) -> tuple[InputContainer, VideoStream]:
+def open_stream(path: Path, at_once: int = 0) -> tuple[InputContainer, VideoStream]:
+    """Several frames are decoded together if they have at most `at_once` pixels in all."""
     refusal = InputError(path, "this is not a video or image that can be read")
     try:
         container = av.open(
@@ -81,7 +85,9 @@ def open_stream(path: Path, *, threads: bool = False) -> tuple[InputContainer, V
     stream = max(streams, key=lambda s: s.codec_context.width * s.codec_context.height)
     stream.codec_context.options = {"max_pixels": str(MAX_PIXELS)}
     # Frame threads lose the frames around a damaged packet.
-    stream.thread_type = "AUTO" if threads else "SLICE"
+    frames = at_once // max(stream.codec_context.width * stream.codec_context.height, 1)
+    stream.thread_type = "AUTO" if frames > 1 else "SLICE"
+    stream.thread_count = min(frames, usable_cores() + 1, _MOST_THREADS) if frames > 1 else 0
     return container, stream
 
 

@@ -15,7 +15,7 @@ from facetruth.errors import FacetruthError, InputError
 from facetruth.files import replacing
 from facetruth.labels import Image
 from facetruth.media.decoder import Decoder
-from facetruth.media.packets import PacketIndex, open_stream
+from facetruth.media.packets import AT_ONCE, PacketIndex, open_stream
 from facetruth.media.source import CACHE_BYTES, Media
 
 _MOST_KEPT = 300
@@ -26,7 +26,7 @@ class Video(Media):
 
     def __init__(self, path: Path, index: PacketIndex) -> None:
         self.path, self.root, self._index = path, path.parent, index
-        self._reset(CACHE_BYTES)
+        self._reset(CACHE_BYTES, AT_ONCE)
         self.fps = (len(self) - 1) / float(index.seconds[-1]) if len(self) > 1 else Media.fps
         first = self._frame(0)
         self._stored_size = first.width, first.height
@@ -39,9 +39,9 @@ class Video(Media):
             good = f"showing the {len(self):,} frames that can be read"
             self.notice = f"{path.name} is cut short or damaged; {good}."
 
-    def _reset(self, cache_bytes: int) -> None:
+    def _reset(self, cache_bytes: int, at_once: int) -> None:
         self._lock = threading.RLock()
-        self._cache_bytes = cache_bytes
+        self._cache_bytes, self._at_once = cache_bytes, at_once
         self._cache: dict[int, av.VideoFrame] = {}
         self._decoder: Decoder | None = None
         self._run: Iterator[tuple[int, av.VideoFrame | None]] = iter(())
@@ -64,7 +64,7 @@ class Video(Media):
     def clone(self, cache_bytes: int = CACHE_BYTES) -> Video:
         twin = object.__new__(Video)
         vars(twin).update(vars(self))
-        twin._reset(cache_bytes)
+        twin._reset(cache_bytes, AT_ONCE // 4)  # nobody waits for its seeks, and there are several
         return twin
 
     def close(self) -> None:
@@ -83,7 +83,7 @@ class Video(Media):
     def _frame(self, wanted: int) -> av.VideoFrame:
         if wanted in self._cache:
             return self._cache[wanted]
-        decoder = self._decoder = self._decoder or Decoder(self.path, self._index)
+        decoder = self._decoder = self._decoder or Decoder(self.path, self._index, self._at_once)
         reached = self._reached
         next_up = reached is not None and 0 < wanted - reached <= 4
         starts = [] if next_up else decoder.starts(wanted)

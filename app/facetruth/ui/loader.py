@@ -5,7 +5,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-import PIL.Image
 from PySide6.QtGui import QImage
 
 from facetruth.errors import explain
@@ -111,8 +110,6 @@ class Loader:
             image = toned(self._media[index], tone)
         except Exception as error:  # whatever it is, this thread must go on to other frames
             return Picture(index, tone, QImage(), fault=explain(error))
-        reduced = None
-        if (side := max(image.shape)) > _REDUCE_FROM:
-            smaller = PIL.Image.fromarray(image).reduce(max(2, round(side / 1600)))
-            reduced = to_qimage(np.asarray(smaller))
+        side = max(image.shape)
+        reduced = to_qimage(image, max(2, round(side / 1600))) if side > _REDUCE_FROM else None
         return Picture(index, tone, to_qimage(image), reduced)
