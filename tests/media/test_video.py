@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from facetruth import FacetruthError, open_media
-from facetruth.media import packets, write_video
+from facetruth.media import packets, video, write_video
 from tests.support import clips
 
 
@@ -59,6 +59,15 @@ def test_every_frame_is_the_one_a_plain_decode_gives(awkward, name):
 def test_phone_clips_stand_upright(data, name):
     width, height = assert_exact(data / "video" / name, jumps=1).size()
     assert height > width
+
+
+def test_a_blurred_clone_gives_the_same_frames_in_the_same_place(tmp_path, monkeypatch):
+    write_video(tmp_path / "a.mp4", map(clips.draw, range(40)))
+    monkeypatch.setattr(video, "_ENOUGH_KEPT", 10**6)  # as if the frames were large
+    with open_media(tmp_path / "a.mp4") as media, media.clone(200_000, blur=2) as blurred:
+        for index in reversed(range(40)):
+            assert clips.read_number(blurred[index]) == index
+            assert 0 < np.abs(blurred[index] - media[index].astype(int)).mean() < 8
 
 
 def test_frames_carry_their_numbers_and_times(awkward):

@@ -27,6 +27,10 @@ class Decoder:
         self._at_once = 0 if self._checked else at_once
         self._container, self._stream = open_stream(path, self._at_once)
         self._fresh = True
+        self.needed_from = 0
+        """Earlier frames are not given, and are decoded only if others are built on them."""
+        # Only in H.264 is a frame that is marked as unused never used.
+        self._skips = not self._checked and self._stream.codec_context.name == "h264"
         known = np.flatnonzero(index.order >= 0)
         packets, first, uses = np.unique(index.order[known], return_index=True, return_counts=True)
         self._frame_of = np.full(len(index.size), -1)
@@ -50,7 +54,7 @@ class Decoder:
                 yield count, frame
             elif frame.pts is not None and 0 <= frame.pts < len(self._frame_of):
                 number = int(self._frame_of[frame.pts])
-                if number >= max(first, 0):
+                if number >= max(first, self.needed_from):
                     sound = not self._checked or checksum(frame) == self._index.checksums[number]
                     yield number, frame if sound else None
 
@@ -61,6 +65,9 @@ class Decoder:
             if packet.size != self._index.size[ordinal]:
                 return  # not the packet that was indexed, so nothing after it can be named
             if ordinal >= start:
+                if self._skips:
+                    unneeded = 0 <= self._frame_of[ordinal] < self.needed_from
+                    self._stream.codec_context.skip_frame = "NONREF" if unneeded else "DEFAULT"
                 yield from decode(self._stream, packet, ordinal)
         yield from decode(self._stream, None)
 

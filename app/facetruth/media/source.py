@@ -62,8 +62,12 @@ class Media(ABC):
         """Seconds from the first frame."""
         return index / self.fps
 
-    def clone(self, cache_bytes: int = CACHE_BYTES) -> Media:
-        """The same frames with a reading position of their own, for another thread."""
+    def clone(self, cache_bytes: int = CACHE_BYTES, blur: int = 1) -> Media:
+        """The same frames with a reading position of their own, for another thread.
+
+        A large video may lose detail finer than `blur` pixels, so that more of its frames are kept
+        and reading backwards is quicker.
+        """
         return self
 
     def close(self) -> None:  # noqa: B027 - only a video holds anything open

@@ -19,6 +19,7 @@ from facetruth.media.packets import AT_ONCE, PacketIndex, open_stream
 from facetruth.media.source import CACHE_BYTES, Media
 
 _MOST_KEPT = 300
+_ENOUGH_KEPT = 100
 
 
 class Video(Media):
@@ -26,7 +27,8 @@ class Video(Media):
 
     def __init__(self, path: Path, index: PacketIndex) -> None:
         self.path, self.root, self._index = path, path.parent, index
-        self._reset(CACHE_BYTES, AT_ONCE)
+        self._frame_bytes = 1
+        self._reset(CACHE_BYTES, AT_ONCE, 1)
         self.fps = (len(self) - 1) / float(index.seconds[-1]) if len(self) > 1 else Media.fps
         first = self._frame(0)
         self._stored_size = first.width, first.height
@@ -39,14 +41,18 @@ class Video(Media):
             good = f"showing the {len(self):,} frames that can be read"
             self.notice = f"{path.name} is cut short or damaged; {good}."
 
-    def _reset(self, cache_bytes: int, at_once: int) -> None:
+    def _reset(self, cache_bytes: int, at_once: int, blur: int) -> None:
         self._lock = threading.RLock()
-        self._cache_bytes, self._at_once = cache_bytes, at_once
+        self._cache_bytes, self._at_once, self._blur = cache_bytes, at_once, blur
         self._cache: dict[int, av.VideoFrame] = {}
         self._decoder: Decoder | None = None
         self._run: Iterator[tuple[int, av.VideoFrame | None]] = iter(())
         self._reached: int | None = None
-        self._reformatter = VideoReformatter()
+        self._to_rgb, self._shrinker, self._enlarger = (VideoReformatter() for _ in range(3))
+
+    @property
+    def _room(self) -> int:
+        return min(max(self._cache_bytes * self._blur**2 // self._frame_bytes, 2), _MOST_KEPT)
 
     def __len__(self) -> int:
         return len(self._index.order)
@@ -61,10 +67,12 @@ class Video(Media):
     def fingerprint(self) -> str:
         return f"{len(self)}:{self._index.content:08x}:{self._turns}"
 
-    def clone(self, cache_bytes: int = CACHE_BYTES) -> Video:
+    def clone(self, cache_bytes: int = CACHE_BYTES, blur: int = 1) -> Video:
+        enough = round((_ENOUGH_KEPT * self._frame_bytes / CACHE_BYTES) ** 0.5)
         twin = object.__new__(Video)
         vars(twin).update(vars(self))
-        twin._reset(cache_bytes, AT_ONCE // 4)  # nobody waits for its seeks, and there are several
+        # Fewer threads, since nobody waits for its seeks and there may be several clones.
+        twin._reset(cache_bytes, AT_ONCE // 4, max(min(blur, enough), 1))
         return twin
 
     def close(self) -> None:
@@ -77,14 +85,16 @@ class Video(Media):
     def _read(self, index: int) -> Image:
         with self._lock:
             frame = self._frame(index)
-            rgb = self._reformatter.reformat(frame, *self._stored_size, "rgb24", threads=1)
+            if self._blur > 1:  # in one step with the colours, it takes twice as long
+                frame = self._enlarger.reformat(frame, *self._stored_size, threads=1)
+            rgb = self._to_rgb.reformat(frame, *self._stored_size, "rgb24", threads=1)
         return np.ascontiguousarray(np.rot90(rgb.to_ndarray(), self._turns), dtype=np.uint8)
 
     def _frame(self, wanted: int) -> av.VideoFrame:
         if wanted in self._cache:
             return self._cache[wanted]
         decoder = self._decoder = self._decoder or Decoder(self.path, self._index, self._at_once)
-        reached = self._reached
+        reached, decoder.needed_from = self._reached, max(wanted - self._room + 1, 0)
         next_up = reached is not None and 0 < wanted - reached <= 4
         starts = [] if next_up else decoder.starts(wanted)
         on_the_way = reached is not None and reached < wanted
@@ -98,6 +108,7 @@ class Video(Media):
                 self._run_to(wanted)
                 if wanted in self._cache:
                     break
+                decoder.needed_from = 0
             else:
                 raise InputError(self.path, f"frame {wanted + 1} is damaged and cannot be decoded")
         return self._cache[wanted]
@@ -106,9 +117,12 @@ class Video(Media):
         self._reached = None
         for number, frame in self._run:
             if frame is not None:
+                self._frame_bytes = sum(plane.buffer_size for plane in frame.planes)
+                if self._blur > 1:
+                    width, height = (-(-side // self._blur) for side in self._stored_size)
+                    frame = self._shrinker.reformat(frame, width, height, "yuv420p", threads=1)
                 self._cache[number] = frame
-                room = max(2, self._cache_bytes // sum(p.buffer_size for p in frame.planes))
-                if len(self._cache) > min(room, _MOST_KEPT):
+                if len(self._cache) > self._room:
                     ends = min(self._cache), max(self._cache)
                     del self._cache[max(ends, key=lambda kept: abs(kept - wanted))]
             if number >= wanted:

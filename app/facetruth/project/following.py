@@ -42,6 +42,8 @@ _FOLLOWED = ", followed"
 _STORED_AT_ONCE = 128
 _STYLE_EXAMPLES = 15
 _AHEAD = 32
+_ENOUGH_DETAIL = 80
+"""Pixels from forehead to chin."""
 _AGREE = 0.7
 
 
@@ -152,7 +154,8 @@ def _batches(
     def tick() -> None:
         progress(_WHAT, min(next(ticks), total), total)
 
-    with _follower(project, progress) as follower, project.media.clone() as media:
+    blur = int(min(box.height for box in said.boxes.values()) / _ENOUGH_DETAIL)
+    with _follower(project, progress) as follower, project.media.clone(blur=blur) as media:
         author = follower.sightings.engine.name + _FOLLOWED
 
         def read(index: int) -> Image | None:
