@@ -19,7 +19,7 @@ from facetruth.media import Media, open_media
 from facetruth.project import Project, location
 from facetruth.project.merged import store_merge
 from facetruth.project.store import FILE
-from facetruth.tasks import Progress, silent
+from facetruth.tasks import Progress, collector_paused, silent
 from facetruth.workflows.charts import Chart, Curve
 from facetruth.workflows.duplicates import DIFFER
 from facetruth.workflows.fresh import check_fresh, fresh_folder
@@ -79,6 +79,7 @@ class _Work:
     notes: list[str] = field(default_factory=list)
 
 
+@collector_paused()
 def merge(
     sources: Sequence[Source | AnyPath],
     out: AnyPath,
