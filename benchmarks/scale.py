@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
+from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 
 from facetruth import Box, Face, Kind, Project
@@ -24,6 +25,7 @@ from facetruth.media import write_image, write_video
 from facetruth.project import proposing
 from facetruth.ui import app
 from facetruth.workflows.demo_clips import DemoClip
+from facetruth.workflows.exchange import export_labels, import_labels
 
 # name: frames, width, faces on each frame (none: the machine proposes while the person works)
 CASES = {
@@ -32,6 +34,14 @@ CASES = {
     "stills": (100_000, 640, 2),
     "1080p": (15_000, 1920, 0),
     "4k": (1_000, 3840, 0),
+}
+TOUR = {
+    "seek": "End Home N",
+    "play": "Space Space",
+    "contact sheet": "S PgDown Return S",
+    "fit": "Tab E P L P B",
+    "accept range": "Shift+Return",
+    "split": "Tab K Ctrl+Z",
 }
 
 
@@ -133,7 +143,38 @@ def work_in(window, path, frames):
         end=" ",
     )
     print(f"longest stall {1000 * np.diff(beats).max():.0f} ms, peak {peak:.0f} MiB")
+    tour(window, beats, path.with_name("exported.txt"))
     window.close()
+
+
+def tour(window, beats, out):
+    """The longest stall of each feature that looks at the whole project."""
+    session, project, stalls = window.session, window.session.project, {}
+
+    def watch(name, action, seconds):
+        first = len(beats) - 1
+        action()
+        pause(seconds)
+        while session.jobs.blocked or session.jobs.find("tour"):
+            pause(0.05)
+        stalls[name] = 1000 * np.diff(beats[first:]).max()
+
+    def press(keys):
+        for key in keys.split():
+            QTest.keySequence(window.focusWidget(), QKeySequence(key))
+            pause(0.7)
+
+    def job(work, blocking):
+        return lambda: session.jobs.start("Tour", work, key="tour", blocking=blocking)
+
+    for name, keys in TOUR.items():
+        watch(name, lambda keys=keys: press(keys), 0.1)
+    session.jobs.cancel_all()
+    out.unlink(missing_ok=True)
+    watch("export", job(lambda p: export_labels(project, "mot", out, progress=p), False), 0.5)
+    watch("import", job(lambda p: import_labels(project, out, progress=p), True), 0.5)
+    watch("undo it", lambda: press("Ctrl+Z"), 1)
+    print("  longest stall, ms:", ", ".join(f"{name} {ms:.0f}" for name, ms in stalls.items()))
 
 
 def main():

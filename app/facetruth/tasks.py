@@ -4,7 +4,7 @@ import gc
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 T = TypeVar("T")
 _MANY_OBJECTS = 100_000
@@ -35,6 +35,16 @@ def counted(items: Iterable[T], what: str, total: int, progress: Progress) -> It
     for done, item in enumerate(items, 1):
         yield item
         progress(what, done, total)
+
+
+def let_go(*held: list[Any] | dict[Any, Any]) -> None:
+    """Empty these by degrees. Freeing a million labels at once would hold up every thread."""
+    for items in held:
+        while items:
+            if isinstance(items, dict):
+                items.popitem()
+            else:
+                del items[-500:]
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """Merge several annotators' labels, and say where they need a person's eye."""
 
 from bisect import bisect
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from math import inf
 from statistics import fmean
@@ -52,6 +51,7 @@ def merge_versions(
         for match in matches:
             present = sorted(match.faces, key=lambda who: (away[who], who))
             marks = [mark for face in match.faces.values() for mark in face.marks]
+            held = {Kind.of(mark.shape) for mark in marks}
             vouched = {Kind.of(mark.shape) for mark in marks if mark.state.by_person}
             absent = [
                 names[who]
@@ -64,7 +64,7 @@ def merge_versions(
             face, reason = _merge_face(match, faces, absent)
             frames[index].append(face)
             if not absent:
-                unreviewed |= {(index, face.track, kind) for kind in set(Kind) - vouched}
+                unreviewed |= {(index, face.track, kind) for kind in held - vouched}
             if reason:
                 disputes.append(Dispute(index, face.track, reason))
     progress("Measuring agreement", 0, 0)
@@ -80,11 +80,11 @@ def _gap(index: int, indexes: Sequence[int]) -> float:
 def _merge_face(
     match: Matched, faces: Mapping[str, Face], absent: Sequence[str]
 ) -> tuple[Face, str]:
-    poses = Counter(face.pose for face in faces.values() if face.pose)
+    poses = [face.pose for face in faces.values() if face.pose]
     yaws = [face.yaw for face in faces.values() if face.yaw is not None]
     merged = Face(
         match.track,
-        pose=max(poses, key=poses.__getitem__, default=None),
+        pose=max(poses, key=poses.count, default=None),
         yaw=fmean(yaws) if yaws else None,
         ignored=2 * sum(face.ignored for face in faces.values()) > len(faces),
     )

@@ -3,6 +3,7 @@
 Results, and the truth of 2015, have a confidence and three world coordinates after the box.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -54,13 +55,13 @@ def read_rows(path: Path) -> Floats:
 def read(source: Source, into: Reading) -> None:
     # A detector's file has -1 for every id.
     tracked = into.labels.tracked = not source.sample or any(r[1:2] != [-1] for r in source.sample)
-    seen: set[tuple[int, int]] = set()
+    seen: dict[int, set[int]] = defaultdict(set)
     for number, values in rows(source, into):
         index = source.whole(values[0], "the frame number", number) - 1
         track = source.whole(values[1], "the id", number, _MAX_ID) if tracked else 0
-        if tracked and (index, track) in seen:
+        if tracked and track in seen[index]:
             raise source.error(f"id {track} stands twice on frame {index + 1}", number)
-        seen.add((index, track))
+        seen[index].add(track)
         kind = values[7] if len(values) == 9 and not into.result else 1
         if not into.takes("face" if kind in (1, -1) else f"class {kind:g}"):
             continue

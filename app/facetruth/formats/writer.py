@@ -17,7 +17,7 @@ from facetruth.formats.names import frame_of, stem
 from facetruth.formats.table import ONE_FACE_FILES, Format, Holds, format_named
 from facetruth.formats.text import plural, quote
 from facetruth.formats.writing import Book, Page
-from facetruth.tasks import Progress, collector_paused, counted, silent
+from facetruth.tasks import Progress, collector_paused, counted, let_go, silent
 
 _UNWRITABLE = re.compile("[\0-\x1f\ud800-\udfff\ufffe\uffff]")
 _ROOTED = re.compile(r"/|[A-Za-z]:|\.\./")
@@ -68,7 +68,8 @@ def write_labels(
             labels = alignment.line_up(replace(labels, skipped=[]), media)
             notes += labels.skipped
         book = _book(labels, entry, media, notes, progress)
-        covered = None if book.is_sequence and not (media and media.names) else book.pages
+        unnamed = book.is_sequence and not (media and media.names)
+        images = None if unnamed else [page.image for page in book.pages]
         pages = capacity.fit(book.pages, entry, track, book.losses)
         pages = [page for page in pages if page.number >= (start_frame or 1)]
         if start_frame:
@@ -91,14 +92,15 @@ def write_labels(
         files = {out: next(texts)[1]} if alone else saving.targets(out, texts)
     stale = []
     if entry.name in ONE_FACE_FILES and track is None and not alone:
-        images = None if covered is None else [page.image for page in covered]
         stale = saving.stale_face_files(out, entry.ending, images)
     backups = saving.save(files, stale, overwrite, progress)
     notes += _said(book) + _remarks(book, entry)
     if backups:
         notes.append(f"Kept a backup of {plural(backups, 'replaced file')}, ending in .bak.")
     faces = sum(len(page.faces) for page in pages)
-    return Written(out, entry.name, faces, len(pages), book.is_sequence, notes)
+    written = Written(out, entry.name, faces, len(pages), book.is_sequence, notes)
+    let_go(pages)
+    return written
 
 
 def _is_one_file(labels: LabelSet, entry: Format, out: Path) -> bool:

@@ -1,5 +1,6 @@
 """Taking many labels into a project as one edit."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
 from facetruth.labels import Face, Kind, State
@@ -35,19 +36,20 @@ def _numbered(project: Editor, frame: Frame, faces: Sequence[Face]) -> list[Face
 def _make_room(project: Editor, draft: Draft, labels: Mapping[int, Sequence[Face]]) -> None:
     """Imported ids are kept, so a track that has one and is another face gets a new id."""
     last = project.store.get("last track", 0)
-    samples: dict[int, list[tuple[int, Face]]] = {}
+    places: dict[int, list[int]] = defaultdict(list)
     for index, faces in labels.items():
         for face in faces:
-            samples.setdefault(face.track, []).append((index, face))
-    project.store.put("last track", int(max([last, *samples])))
-    for track, found in samples.items():
+            places[face.track].append(index)
+    project.store.put("last track", int(max([last, *places])))
+    for track, found in places.items():
         if track <= last:
-            found = found[:: len(found) // _FRAMES_TO_COMPARE + 1]
-            frames = project.read([index for index, _ in found])
-            pairs = [
-                (frame.face(track), new) for frame, (_, new) in zip(frames, found, strict=True)
+            overlaps = [
+                old.bounds.iou(new.bounds)
+                for frame in project.read(found[:: len(found) // _FRAMES_TO_COMPARE + 1])
+                if (old := frame.face(track))
+                for new in labels[frame.index]
+                if new.track == track
             ]
-            overlaps = [old.bounds.iou(new.bounds) for old, new in pairs if old]
             if overlaps and max(overlaps) < SAME_FACE_IOU / 2:
                 fresh = project.new_track()
                 draft.links.rename({track: fresh, fresh: track}, 0)

@@ -16,7 +16,7 @@ from facetruth.project.frames import Frame, Rules, resolve
 from facetruth.project.links import END, Links, Piece, Status
 from facetruth.project.rows import NONE, SUBJECTS, Layer, Row, face_rows, mark_row
 from facetruth.project.store import Edit, Store
-from facetruth.tasks import Progress, silent
+from facetruth.tasks import Progress, let_go, silent
 
 
 class Companion(Protocol):
@@ -245,6 +245,7 @@ class Ledger:
                 self.store.put_facts(facts, edit)
             change = self._moved_past(Edit(edit, label, index, track), links)
         self.announce(change)
+        let_go(draft.rows)
 
     def _moved_past(self, edit: Edit, links: Links | None = None) -> Change:
         frames, keys = self.store.reach(edit.id)

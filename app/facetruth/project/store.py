@@ -301,13 +301,18 @@ class Store:
 
     def said(self, strand: int, subject: int, start: int, stop: int) -> Iterator[Row]:
         """People's rows on a strand of a sequence, in order, read a few at a time."""
-        sql = (
-            f"{_NEWEST} INDEXED BY said_by_strand WHERE layer = 2 AND strand = ? AND subject = ? "
-            f"AND frame >= ? AND frame < ? AND {_COUNTS} GROUP BY frame LIMIT 256"
+        own = (
+            "INDEXED BY said_by_strand "
+            "WHERE layer = 2 AND strand = ? AND subject = ? AND frame >= ? AND frame < ?"
         )
-        while found := self._all(sql, strand, subject, start, stop, self.head):
+        ahead = f"SELECT max(frame) + 1 FROM (SELECT frame FROM marks {own} ORDER BY 1 LIMIT 256)"
+        sql = f"{_NEWEST} {own} AND {_COUNTS} GROUP BY frame"
+        while end := self._all(ahead, strand, subject, start, stop)[0][0]:
+            found = self._all(sql, strand, subject, start, end, self.head)
             yield from map(Row._make, found)
-            start = found[-1][0] + 1
+            if not found and end - start > 100:  # a large edit was undone; let others have a turn
+                time.sleep(0.0002)
+            start = end
 
     def add(self, rows: Iterable[Row], edit: int = 0) -> None:
         values = ((self._id(row.frame), int(row.strand), *row[2:-1], edit) for row in rows)

@@ -1,6 +1,6 @@
 """Many frames as a few arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,6 +55,16 @@ class Summary:
         # As bytes, since NumPy joins many record arrays slowly and holds up other threads.
         faces = np.concatenate([part.faces.view(np.uint8) for part in parts]).view(FACE)
         return cls(**columns, faces=faces)
+
+    def faces_in(self, states: Collection[State], by_track: bool) -> NDArray[Any]:
+        """The faces in these states, but for those on images that are set aside."""
+        wanted = np.array([state in states for state in STATES])
+        order = np.flatnonzero(wanted[self.faces["state"]] & ~self.aside[self.faces["index"]])
+        if by_track:
+            tracks = self.faces["track"][order]
+            narrow = np.min_scalar_type(tracks.max(initial=0))  # which sorts much faster
+            order = order[np.argsort(tracks.astype(narrow), kind="stable")]
+        return self.faces.take(order)
 
     def part(self, start: int, stop: int, faces: slice) -> "Summary":
         columns = {name: values[start:stop] for name, values in vars(self).items()}

@@ -18,7 +18,7 @@ from facetruth.formats.linking import adopt_tracks, with_tracks
 from facetruth.formats.table import ONE_FACE_FILES, Format, format_named
 from facetruth.formats.text import plural
 from facetruth.labels import Face, Kind
-from facetruth.tasks import Progress, collector_paused, silent
+from facetruth.tasks import Progress, collector_paused, let_go, silent
 
 if TYPE_CHECKING:
     from facetruth.project import Frame, Project
@@ -40,7 +40,7 @@ class Imported(NamedTuple):
 
 
 class ImportPlan(NamedTuple):
-    """An import that has been read and checked, and has changed nothing yet."""
+    """An import that has been read and checked, and changes nothing until carried out, once."""
 
     outcome: Imported
     store: Callable[[Progress], None]
@@ -100,6 +100,7 @@ def plan_import(
     def store(progress: Progress) -> None:
         whole = _with_other_faces(project, frames) if labels.format in ONE_FACE_FILES else frames
         project.import_faces(whole, f"Import {path.name}", progress)
+        let_go(whole, frames, labels.faces)
 
     outcome = Imported(contents, sorted(frames), sorted(kinds), labels.skipped)
     return ImportPlan(outcome, store, labels.classes, labels.taken)
@@ -209,6 +210,7 @@ def export_labels(
         )
         for place, part in parts.items()
     ]
+    let_go(labels.faces)
     written = results[0] if len(results) == 1 else _together(results)
     notes = [f"Guesses are not ground truth, and were left out: {guesses:,}."] if guesses else []
     if unfinished:

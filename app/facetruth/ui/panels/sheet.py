@@ -6,14 +6,22 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QRectF, Qt, Signal
-from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtGui import (
+    QHideEvent,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QResizeEvent,
+)
 from PySide6.QtWidgets import QAbstractScrollArea, QComboBox, QFrame, QVBoxLayout, QWidget
 
 from facetruth.formats.text import plural
-from facetruth.labels import Box, Kind, Mark, Shape
+from facetruth.labels import Box, Kind, Mark, Shape, State
 from facetruth.media import Media
 from facetruth.project.choosing import still_as_shown
-from facetruth.project.rows import ACCEPTED, GUESSED
 from facetruth.project.summary import FACE
 from facetruth.ui.canvas import painting
 from facetruth.ui.canvas.viewport import Viewport
@@ -31,10 +39,10 @@ _ROOM_AROUND = 1.5
 _CELLS_PER_PAGE = 100
 _SMALLEST_CELL = 56
 _CROP = 160
-_CHOICES: dict[str, Callable[[NDArray[Any]], NDArray[Any]]] = {
-    "Not yet reviewed": lambda faces: faces["state"] > ACCEPTED,
-    "Guesses only": lambda faces: faces["state"] == GUESSED,
-    "All faces": lambda faces: faces["state"] >= 0,
+_CHOICES = {
+    "Not yet reviewed": {State.IMPORTED, State.PROPOSED, State.GUESSED},
+    "Guesses only": {State.GUESSED},
+    "All faces": set(State),
 }
 
 
@@ -118,6 +126,9 @@ class Grid(QAbstractScrollArea):
         bar = self.verticalScrollBar()
         bar.setRange(0, max(0, (len(self._faces) - 1) // self._columns))
         bar.setPageStep(self._rows)
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        self._marks = {}
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
@@ -232,6 +243,7 @@ class ContactSheet(QWidget):
         self.choice.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.choice.addItems(list(_CHOICES))
         self._count = label()
+        self._start: int | None = None
         self.accept = button("", self.accept_page)
         hint = label("Click a face to fix it. Right-click leaves it out.", muted=True)
         back = button("Back to the picture (S)", leave)
@@ -243,23 +255,27 @@ class ContactSheet(QWidget):
         )
         layout.addWidget(self.grid)
         self.setFocusProxy(self.grid)
-        self.choice.currentIndexChanged.connect(self.show_faces)
+        self.choice.currentIndexChanged.connect(lambda: self.show_faces())
         self.grid.painted.connect(self._show_button)
         session.surveyed.connect(lambda: self.show_faces() if self.isVisible() else None)
 
-    def show_faces(self) -> None:
-        if outlook := self._session.outlook:
-            faces = outlook.summary.faces
-            keep = (
-                _CHOICES[self.choice.currentText()](faces) & ~outlook.summary.aside[faces["index"]]
+    def show_faces(self, start: int | None = None) -> None:
+        """From the track `start` on, or else keeping the place."""
+        session, states = self._session, _CHOICES[self.choice.currentText()]
+        self._start = self._start if start is None else start
+
+        def done(faces: NDArray[Any]) -> None:
+            self._count.setText(plural(len(faces), "face"))
+            self.grid.show_faces(faces)
+            if self._start is not None:
+                self.grid.scroll_to(0, self._start)
+            self._start = None
+
+        if outlook := session.outlook:
+            by_track = session.project.media.is_sequence
+            session.jobs.start(
+                "", lambda _: outlook.summary.faces_in(states, by_track), done, key="sheet"
             )
-            order = np.flatnonzero(keep)
-            if self._session.project.media.is_sequence:
-                tracks = faces["track"][order]
-                narrow = np.min_scalar_type(tracks.max(initial=0))  # which sorts much faster
-                order = order[np.argsort(tracks.astype(narrow), kind="stable")]
-            self._count.setText(plural(len(order), "face"))
-            self.grid.show_faces(faces.take(order))
 
     def _accepted(self) -> list[tuple[int, int]]:
         return [face for face in self.grid.seen if face not in self.grid.left_out]
