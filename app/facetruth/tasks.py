@@ -2,12 +2,15 @@
 
 import gc
 import os
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from threading import get_ident
 from typing import Any, TypeAlias, TypeVar
 
 T = TypeVar("T")
 _MANY_OBJECTS = 100_000
+_LONGEST_URGENCY = 0.1
 
 Progress: TypeAlias = Callable[[str, int, int], None]
 """Called often with (what is being done, done, total); total is 0 while unknown.
@@ -22,6 +25,30 @@ class Cancelled(Exception):
 
 def silent(what: str, done: int, total: int) -> None:
     """A `Progress` that shows nothing and never cancels."""
+
+
+class _Urgent:
+    thread, until = 0, 0.0
+
+
+@contextmanager
+def urgently() -> Iterator[None]:
+    """Have other threads `give_way` meanwhile, but never so long that one waited for is stuck."""
+    outer = _Urgent.until
+    _Urgent.thread, _Urgent.until = get_ident(), time.monotonic() + _LONGEST_URGENCY
+    try:
+        yield
+    finally:
+        _Urgent.until = outer
+
+
+def give_way() -> None:
+    """Call this often in long work.
+
+    Qt and SQLite let go of Python's lock at each call, and crawl while a busy thread takes it.
+    """
+    while time.monotonic() < _Urgent.until and get_ident() != _Urgent.thread:
+        time.sleep(0.002)
 
 
 def usable_cores() -> int:

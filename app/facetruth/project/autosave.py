@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from facetruth.errors import explain
-from facetruth.tasks import Cancelled, Progress
+from facetruth.tasks import Cancelled, Progress, give_way
 
 _DELAY = 0.3
 _REST_PER_SECOND_OF_WORK = 4
@@ -30,6 +30,7 @@ class Autosave:
         self._thread.join()
 
     def _check(self, what: str, done: int, total: int) -> None:
+        give_way()
         if self._stopped.is_set():
             raise Cancelled
 

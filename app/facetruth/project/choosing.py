@@ -1,6 +1,6 @@
 """Working out what a person means, so that no dialog has to ask."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -96,6 +96,16 @@ def still_as_shown(now: Frame, track: int, shown: Shape) -> bool:
     face = now.face(track)
     mark = face.mark(Kind.of(shown)) if face else None
     return bool(mark and (mark.shape == shown or mark.shape.bounds.iou(shown.bounds) > _ALIKE_IOU))
+
+
+def accept_as_shown(project: "Project", shown: Mapping[tuple[int, int], Shape]) -> None:
+    """Accept the faces, by index and track, whose shapes are still those that were shown."""
+    now = {frame.index: frame for frame in project.read(sorted({index for index, _ in shown}))}
+    chosen: dict[int, list[int]] = {}
+    for (index, track), shape in shown.items():
+        if still_as_shown(now[index], track, shape):
+            chosen.setdefault(index, []).append(track)
+    project.accept_faces(chosen)
 
 
 def needing_person(summary: Summary) -> NDArray[np.intp]:

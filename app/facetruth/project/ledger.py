@@ -16,7 +16,7 @@ from facetruth.project.frames import Frame, Rules, resolve
 from facetruth.project.links import END, Links, Piece, Status
 from facetruth.project.rows import NONE, SUBJECTS, Layer, Row, face_rows, mark_row
 from facetruth.project.store import Edit, Store
-from facetruth.tasks import Progress, let_go, silent
+from facetruth.tasks import Progress, give_way, let_go, silent
 
 
 class Companion(Protocol):
@@ -135,8 +135,8 @@ class Ledger:
             )
             spans = [piece for piece in self._hidden if piece.start <= last and piece.stop > first]
         for index in indexes:
-            # SQLite hands Python's lock over at each row, so a query crawls beside a busy thread.
-            with self.store.lock:
+            give_way()
+            with self.store.lock:  # likewise to a query, as the window may be waiting behind it
                 pass
             hidden = {piece.track for piece in spans if piece.start <= index < piece.stop}
             frame = resolve(index, rows[index], seen.get(index), hidden, rules)

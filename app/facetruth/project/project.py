@@ -3,7 +3,6 @@
 import atexit
 import getpass
 import os
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
@@ -128,7 +127,6 @@ class Project(Editor):
         self.outputs.write(progress)
         for _ in self.store.sweep():
             progress("Tidying", 0, 0)
-            time.sleep(0)  # lets a waiting edit have the store
         summary = self.overview.summary()
         self.remember("standing", {"frames": len(self), "failed": int(summary.failed.sum())})
 

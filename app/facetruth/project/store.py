@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from facetruth.errors import FacetruthError, InputError
 from facetruth.files import encoded
 from facetruth.project.rows import Layer, Row
+from facetruth.tasks import give_way
 
 FILE = "project.sqlite"
 FORMAT_VERSION = 1
@@ -239,7 +240,7 @@ class Store:
 
     def sweep(self) -> Iterator[None]:
         """Delete the marks of dropped edits, which may be millions, a few in each step."""
-        some = f"SELECT {_KEY} FROM marks WHERE edit = ? AND edit > 0 LIMIT 1000"
+        some = f"SELECT {_KEY} FROM marks WHERE edit = ? AND edit > 0 LIMIT 250"
         delete = f"DELETE FROM marks WHERE ({_KEY}) IN ({some})"
         while self.get("dropped"):
             with self.transaction():
@@ -310,9 +311,8 @@ class Store:
         while end := self._all(ahead, strand, subject, start, stop)[0][0]:
             found = self._all(sql, strand, subject, start, end, self.head)
             yield from map(Row._make, found)
-            if not found and end - start > 100:  # a large edit was undone; let others have a turn
-                time.sleep(0.0002)
             start = end
+            give_way()
 
     def add(self, rows: Iterable[Row], edit: int = 0) -> None:
         values = ((self._id(row.frame), int(row.strand), *row[2:-1], edit) for row in rows)

@@ -9,6 +9,8 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu
 
+from facetruth.tasks import urgently
+
 MENUS = ("&File", "&Edit", "F&ace", "&Go", "&View", "&Machine", "&Tools", "&Help")
 
 
@@ -69,6 +71,7 @@ class Actions:
                 item.setToolTip(f"{action.text.rstrip('…')} ({key.replace('Return', 'Enter')})")
             item.triggered.connect(lambda _=False, action=action: self._run(action))
 
+    @urgently()
     def _run(self, action: Action) -> None:
         self._shown.pop(action, None)  # Qt has flipped its tick
         self._fresh = False

@@ -12,12 +12,12 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from facetruth.tasks import Cancelled, Progress
+from facetruth.tasks import Cancelled, Progress, give_way, urgently
 
 T = TypeVar("T")
 
 
-def give_way() -> None:
+def _lower_priority() -> None:
     """Lower this thread's priority, where the system can, so that stepping stays quick."""
     if sys.platform == "linux":
         with suppress(OSError):
@@ -41,6 +41,7 @@ class Job:
     def progress(self, what: str, done: int, total: int) -> None:
         while not self.cancelled and time.monotonic() < self.resting_until:
             time.sleep(0.01)
+        give_way()
         if self.cancelled:
             raise Cancelled
         self.state = what, done, total
@@ -57,7 +58,8 @@ class Jobs(QObject):
         self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     def _call(self, call: Callable[[], object]) -> None:
-        call()
+        with urgently():
+            call()
 
     def post(self, call: Callable[[], object]) -> None:
         """From any thread, have something run on the interface thread."""
@@ -96,7 +98,7 @@ class Jobs(QObject):
 
         def run() -> None:
             if not blocking:
-                give_way()
+                _lower_priority()
             for other in earlier:
                 other.thread.join()
             try:

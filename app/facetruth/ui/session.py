@@ -12,7 +12,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from facetruth.errors import FacetruthError
 from facetruth.labels import Face, Kind, Shape
-from facetruth.tasks import Progress
+from facetruth.tasks import Progress, urgently
 from facetruth.ui.jobs import Job, Jobs
 
 if TYPE_CHECKING:
@@ -295,6 +295,7 @@ class Session(QObject):
             self.failed.emit(error)
             return None
 
+    @urgently()
     def edit(self, action: Callable[[Project], T]) -> T | None:
         """Make a quick edit and show it at once."""
         result = self.attempt(lambda: action(self.project))

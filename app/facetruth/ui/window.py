@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 
 import platformdirs
-from PySide6.QtCore import QSettings, Qt, Signal
+from PySide6.QtCore import QEvent, QSettings, Qt, Signal
 from PySide6.QtGui import QCloseEvent
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
@@ -25,6 +25,7 @@ from PySide6.QtWidgets import (
 
 from facetruth.errors import FacetruthError, explain
 from facetruth.files import printable
+from facetruth.tasks import urgently
 from facetruth.ui import features
 from facetruth.ui.actions import Actions, Needs
 from facetruth.ui.banner import Banner
@@ -190,6 +191,12 @@ class Window(QMainWindow):
         self.banner.clear()
         self.toolbar.hide()
         self.show_picture()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() is not QEvent.Type.UpdateRequest:
+            return super().event(event)
+        with urgently():  # all painting comes this way
+            return super().event(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.settings.setValue("geometry", self.saveGeometry())

@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from PySide6.QtCore import QRectF, Qt, Signal
+from PySide6.QtCore import QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QHideEvent,
     QImage,
@@ -21,7 +21,8 @@ from PySide6.QtWidgets import QAbstractScrollArea, QComboBox, QFrame, QVBoxLayou
 from facetruth.formats.text import plural
 from facetruth.labels import Box, Kind, Mark, Shape, State
 from facetruth.media import Media
-from facetruth.project.choosing import still_as_shown
+from facetruth.project import Frame
+from facetruth.project.choosing import accept_as_shown
 from facetruth.project.summary import FACE
 from facetruth.ui.canvas import painting
 from facetruth.ui.canvas.viewport import Viewport
@@ -68,6 +69,8 @@ class Grid(QAbstractScrollArea):
         self.left_out: set[tuple[int, int]] = set()
         self._marks: dict[tuple[int, int], list[Mark[Shape]]] = {}
         """All of a face's shapes, since all are accepted; the kind being edited is first."""
+        self._read: list[tuple[int, int]] = []
+        """The page whose marks were last asked for."""
         self._media: tuple[Media, Media] | None = None
         self._last: tuple[object, Any] = (None, None)
         self._crops: Thumbnails[Key] = Thumbnails(session, self._crop, self.viewport().update)
@@ -82,7 +85,7 @@ class Grid(QAbstractScrollArea):
     def show_faces(self, faces: NDArray[Any]) -> None:
         """Keeps the first face in view where it can."""
         first = self._faces[self._first : self._first + 1]
-        self._faces, self._marks = faces, {}
+        self._faces, self._read = faces, []
         self._fit()
         if len(first):
             self.scroll_to(int(first["index"][0]), int(first["track"][0]), stay=True)
@@ -128,7 +131,7 @@ class Grid(QAbstractScrollArea):
         bar.setPageStep(self._rows)
 
     def hideEvent(self, event: QHideEvent) -> None:
-        self._marks = {}
+        self._marks, self._read = {}, []
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
@@ -177,22 +180,29 @@ class Grid(QAbstractScrollArea):
             )
         return crop
 
-    def _read_marks(self, page: list[tuple[int, int]]) -> None:
-        session = self._session
-        unread = sorted({face[0] for face in page if face not in self._marks})
-        if not session.jobs.blocked:
-            frames = {frame.index: frame for frame in session.project.read(unread)}
-            for index, track in page:
-                if index in frames:
-                    face = frames[index].face(track)
-                    marks = face.marks if face else []
-                    marks.sort(key=lambda mark: Kind.of(mark.shape) is not session.kind)
-                    self._marks[index, track] = marks
+    def _read_marks(self) -> None:
+        if not (page := self._page()):
+            return
+        project, kind = self._session.project, self._session.kind
+
+        def work(_: object) -> dict[int, Frame]:
+            return {frame.index: frame for frame in project.read(sorted({i for i, _ in page}))}
+
+        def done(frames: dict[int, Frame]) -> None:
+            self._marks = {
+                (index, track): sorted(face.marks, key=lambda m: Kind.of(m.shape) is not kind)
+                for index, track in page
+                if (face := frames[index].face(track))
+            }
+            self.viewport().update()
+
+        self._session.jobs.start("", work, done, key="sheet marks")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         page, wanted, self.seen = self._page(), [], {}
-        if page:
-            self._read_marks(page)
+        if page and page != self._read:
+            self._read = page
+            QTimer.singleShot(0, self, self._read_marks)
         with QPainter(self.viewport()) as painter:
             painter.fillRect(self.viewport().rect(), BACKDROP)
             painter.setRenderHints(
@@ -290,13 +300,11 @@ class ContactSheet(QWidget):
             self.accept_page()
 
     def accept_page(self) -> None:
-        chosen: dict[int, list[int]] = {}
-        frames = self._session.project.read(sorted({index for index, _ in self._accepted()}))
-        now = {frame.index: frame for frame in frames}
-        for index, track in self._accepted():
-            if still_as_shown(now[index], track, self.grid.seen[index, track]):
-                chosen.setdefault(index, []).append(track)
-        self._session.edit(lambda project: project.accept_faces(chosen))
+        jobs, project = self._session.jobs, self._session.project
+        shown = {face: self.grid.seen[face] for face in self._accepted()}
+        if jobs.blocked or not shown:
+            return
+        jobs.start("Accepting", lambda _: accept_as_shown(project, shown), blocking=True)
         self.grid.seen = {}
         if self.choice.currentText() == "All faces":
             bar = self.grid.verticalScrollBar()

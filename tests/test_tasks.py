@@ -1,0 +1,33 @@
+import gc
+import threading
+
+from facetruth import tasks
+
+
+def test_work_gives_way_to_an_urgent_thread_but_not_for_ever(monkeypatch):
+    def work():
+        worker = threading.Thread(target=tasks.give_way)
+        worker.start()
+        return worker
+
+    monkeypatch.setattr(tasks, "_LONGEST_URGENCY", 60)
+    with tasks.urgently():
+        tasks.give_way()  # the urgent thread itself goes on
+        worker = work()
+        worker.join(0.05)
+        assert worker.is_alive()
+    worker.join(10)
+    assert not worker.is_alive()
+    monkeypatch.setattr(tasks, "_LONGEST_URGENCY", 0.01)
+    with tasks.urgently():
+        worker = work()
+        worker.join(10)
+        assert not worker.is_alive()
+
+
+def test_the_collector_runs_again_after_a_large_job():
+    with tasks.collector_paused():
+        made = [[n] for n in range(200_000)]
+        assert not gc.isenabled()
+    tasks.let_go(made, counts := dict.fromkeys(range(9)))
+    assert (gc.isenabled(), gc.get_freeze_count(), made, counts) == (True, 0, [], {})
