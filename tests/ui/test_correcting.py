@@ -43,6 +43,18 @@ def test_a_drag_and_enter_fix_a_box_and_reach_the_next_failed_frame(at_work, no_
     assert set(no_following) == {1}
 
 
+def test_enter_passes_over_the_frames_that_are_being_followed(at_work, monkeypatch):
+    followed = threading.Event()
+    monkeypatch.setattr(Project, "follow", lambda *_: followed.wait(20))
+    at_work.click_row(at_work.window.review.queue, 0)
+    at_work.wait()
+    at_work.draw(WIDER)
+    at_work.wait_for(lambda: at_work.session.up_to_date)
+    at_work.press("Return")
+    followed.set()
+    assert at_work.session.index == 20
+
+
 def test_enter_alone_walks_the_queue_to_its_end(at_work):
     visited = []
     for _ in range(5):

@@ -134,12 +134,14 @@ def next_to_review(
     later = optional = None
     for stretch in () if in_order else outlook.queue[:_STRETCHES_TO_TRY]:
         rest = range(max(stretch.start, index + 1), min(stretch.stop, index + 3))
+        reach = _NEARBY_FRAMES * project.media.is_sequence
+        unsettled = settling and stretch.start - reach <= index < stretch.stop + reach
         for frame in project.read([stretch.index, *rest, stretch.start, stretch.stop - 1]):
             if frame.index == index or frame.unreadable:
                 continue
             if not frame.needs_person:
                 optional = frame.index if optional is None and frame.doubt else optional
-            elif frame.reason == UNPROCESSED or (settling and index in stretch.frames):
+            elif frame.reason == UNPROCESSED or unsettled:
                 later = frame.index if later is None else later
             else:
                 return frame.index

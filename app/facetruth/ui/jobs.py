@@ -129,7 +129,8 @@ class Jobs(QObject):
     def blocked(self) -> bool:
         return any(job.blocking for job in self.running)
 
-    def cancel_all(self) -> list[Job]:
-        for job in self.running:
+    def cancel_all(self, but: Job | None = None) -> list[Job]:
+        others = [job for job in self.running if job is not but]
+        for job in others:
             job.cancel()
-        return list(self.running)
+        return others

@@ -173,9 +173,7 @@ class Session(QObject):
         """Stop all jobs and close the project, without making the interface wait."""
         self._remember_place()
         project, loader = self._project, self._loader
-        others = [job for job in self.jobs.running if job is not self._closing]
-        for job in others:
-            job.cancel()
+        others = self.jobs.cancel_all(but=self._closing)
         if project is None or loader is None:
             return
         self._project = self._loader = None

@@ -1,5 +1,7 @@
 """The status bar: where the person is, what is left, what is running, and that all is saved."""
 
+import html
+
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QToolButton
 
@@ -87,6 +89,8 @@ class Status(QStatusBar):
                 failed = int(session.outlook.summary.failed.sum())
                 left = f"{failed:,} failed left" if failed else "None failed"
             engine = f"Engine: {project.engine}" if project.engine else ""
+            why = html.escape(project.engine_notice)
+            self.engine.setToolTip(why and f"<p>{why}</p>")
             fault = project.autosave.fault if project.autosave else ""
             saved = "Text files not written" if fault else "Saved"
             if fault and self.saved.text() != saved:
