@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from facetruth.scoring.mot import MotCounts, score_mot
+from facetruth.scoring.mot import MotCounts, MotScore
 from tests.support.mot_cases import as_boxes, crowd
 
 KEYS = ("mota", "motp", "id_switches", "idf1", "hota")
@@ -16,7 +16,7 @@ TRACKEVAL = {  # version 1.3.0, through benchmarks/trackeval_peer.py
 @pytest.mark.parametrize("seed", TRACKEVAL)
 def test_random_crowds_equal_trackeval(seed):
     truth, result = map(as_boxes, crowd(seed, faces=1 + seed, field=30 + seed))
-    score = score_mot(truth, result)
+    score = MotScore(truth, result)
     totals = score.counts.totals()
     assert [totals[key] for key in KEYS] == pytest.approx(TRACKEVAL[seed], abs=1e-8)
     assert score.switched.sum() == totals["id_switches"]
@@ -26,14 +26,14 @@ def test_random_crowds_equal_trackeval(seed):
 def test_sequences_combine_as_one_long_sequence():
     (a, b), (c, d) = crowd(1), crowd(2)
     later = np.array([100, 10**6, 0, 0, 0, 0, 0, 0, 0])
-    joined = score_mot(as_boxes(np.r_[a, c + later]), as_boxes(np.r_[b, d + later])).counts
-    parts = [score_mot(as_boxes(t), as_boxes(r)).counts for t, r in ((a, b), (c, d))]
+    joined = MotScore(as_boxes(np.r_[a, c + later]), as_boxes(np.r_[b, d + later])).counts
+    parts = [MotScore(as_boxes(t), as_boxes(r)).counts for t, r in ((a, b), (c, d))]
     assert MotCounts.summed(parts).totals() == pytest.approx(joined.totals())
 
 
 def test_perfect_and_empty_results():
     truth = as_boxes(crowd(2)[0])
-    perfect = score_mot(truth, truth).counts.totals()
+    perfect = MotScore(truth, truth).counts.totals()
     assert [perfect[key] for key in KEYS] == pytest.approx([1, 1, 0, 1, 1])
-    empty = score_mot(truth, truth.take(slice(0))).counts.totals()
+    empty = MotScore(truth, truth.take(slice(0))).counts.totals()
     assert [empty[key] for key in KEYS] == [0] * 5

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 
 from facetruth.errors import FacetruthError
 from facetruth.labels import Box
-from facetruth.scoring.failures import id_switches, tracking_failures
-from facetruth.scoring.matching import MAX_PER_FRAME, Boxes
-from facetruth.scoring.mot import score_mot
-from facetruth.scoring.tracking import TrackingTotals, score_tracking
+from facetruth.scoring.boxes import Boxes
+from facetruth.scoring.failures import TrackingFailures
+from facetruth.scoring.matching import MAX_PER_FRAME
+from facetruth.scoring.mot import MotScore
+from facetruth.scoring.tracking import TrackingScore, TrackingTotals
 
 FACE, OTHER = Box(100, 100, 40, 40), Box(300, 100, 40, 40)
 boxes = st.builds(Box, *[st.floats(0, 60)] * 2, *[st.floats(5, 50)] * 2)
@@ -25,13 +26,11 @@ def clip(*tracks):
 
 
 def totals(truth, result, absent=0):
-    return score_tracking(truth, result, absent).summary.totals()
+    return TrackingScore(truth, result, absent).summary.totals()
 
 
 def failures(truth, result):
-    mot = score_mot(truth, result)
-    switches = id_switches(truth, result, mot.partner, mot.switched)
-    found = tracking_failures(truth, result, score_tracking(truth, result), switches)
+    found = TrackingFailures(TrackingScore(truth, result), MotScore(truth, result)).all
     return [(failure.title, failure.first, failure.last) for failure in found]
 
 
@@ -58,8 +57,8 @@ def test_otb_rules():
 
 
 def test_clips_weigh_the_same():
-    long = score_tracking(clip([FACE] * 9), clip([FACE] * 9)).summary
-    both = TrackingTotals.averaged([long, score_tracking(clip([FACE]), clip()).summary])
+    long = TrackingScore(clip([FACE] * 9), clip([FACE] * 9)).summary
+    both = TrackingTotals.averaged([long, TrackingScore(clip([FACE]), clip()).summary])
     assert (both.frames, both.f) == (10, 0.5)
 
 
@@ -80,6 +79,20 @@ def test_each_kind_of_failure_makes_one_stretch():
         ("Wrong size (too large, ×2.0)", 27, 36),
         ("Drifted up and left", 43, 44),
     ]
+
+
+def test_a_caption_is_true_of_the_frame_that_is_shown():
+    def only(result):
+        (failure,) = TrackingFailures(TrackingScore(clip([FACE] * len(result)), clip(result))).all
+        return failure.title, result[failure.shown]
+
+    large, small = FACE.scaled(1.6), FACE.scaled(0.3)
+    assert only([large] * 6 + [small] * 4) == ("Wrong size (too large, ×1.6)", large)
+    title, shown = only([FACE.scaled(1.5 + n / 2) for n in range(9)])
+    assert title == f"Wrong size (too large, ×{shown.width / FACE.width:.1f})"
+    assert only([FACE._replace(height=120, width=41)])[0] == "Wrong size (width ×1.0, height ×3.0)"
+    left, down = FACE.moved(-30, 0), FACE.moved(0, 50)
+    assert only([left] * 5 + [down] * 4) == ("Drifted left", left)
 
 
 def test_failures_among_several_faces():
@@ -115,4 +128,4 @@ def test_empty_sides_and_the_limit():
     count = MAX_PER_FRAME + 1
     crowd = Boxes(np.zeros(count, int), np.arange(count), np.ones((count, 4)))
     with pytest.raises(FacetruthError, match="limit"):
-        score_tracking(clip([FACE]), crowd)
+        TrackingScore(clip([FACE]), crowd)

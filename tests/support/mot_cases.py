@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facetruth.scoring.matching import Boxes
+from facetruth.scoring.boxes import Boxes
 
 
 def crowd(seed, frames=30, faces=6, field=120, classes=False):

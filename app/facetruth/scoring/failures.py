@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from enum import StrEnum
 from itertools import pairwise
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from facetruth.labels.overlap import ious
-from facetruth.scoring.matching import NONE, Boxes, Flags, Ints, Overlaps
+from facetruth.labels import Floats
+from facetruth.scoring.boxes import NONE, Boxes, Flags, Ints
+from facetruth.scoring.mot import MotScore
 from facetruth.scoring.tracking import TrackingScore
 
 GOOD_IOU = 0.5
@@ -17,6 +19,10 @@ _BRIDGE = 3
 """So many good frames don't end a stretch: a score near the limit flickers."""
 _SHORT = 8
 """A misplaced box's kind must last so many frames to start a stretch of its own."""
+_SAMPLE = 1000
+"""A longer stretch is described from so many of its frames."""
+_UNEVEN = 1.5
+"""From this ratio between the two factors of a wrong size, both are given."""
 
 
 class FailureKind(StrEnum):
@@ -52,106 +58,121 @@ _KINDS = (FailureKind.LOST, FailureKind.OTHER_FACE, FailureKind.DRIFTED, Failure
 _LOST, _OTHER_FACE, _DRIFTED, _WRONG_SIZE = range(4)
 
 
-def tracking_failures(
-    truth: Boxes, result: Boxes, score: TrackingScore, switches: list[Failure]
-) -> list[Failure]:
-    """All failures in frame order, with those from `id_switches`."""
-    failures = list(switches)
-    kinds = _kinds(truth, result, score)
-    for rows in _runs(truth, score.iou < GOOD_IOU):
-        for part in _by_kind(rows, kinds):
-            failures.append(_stretch(truth, result, score, part, kinds))
-    for rows in _runs(result, score.false_alarm):
-        first, shown, last = result.frames[rows[[0, len(rows) // 2, -1]]].tolist()
-        track = int(result.tracks[rows[0]])
-        failures.append(Failure(FailureKind.FALSE_ALARM, first, last, shown, track))
-    return sorted(failures, key=lambda failure: (failure.first, failure.track))
+class TrackingFailures:
+    """`all` are in frame order, with the id switches if `identities` are given.
+
+    `earlier` are those of the score that this one was revised from.
+    """
+
+    def __init__(
+        self,
+        score: TrackingScore,
+        identities: MotScore | None = None,
+        earlier: "TrackingFailures | None" = None,
+    ) -> None:
+        truth, result, revised = score.truth, score.result, score.revised
+        known = earlier._by_run if earlier else {}
+        self._by_run: dict[tuple[int, int, int], list[Failure]] = {}
+        failures = _id_switches(score, identities) if identities else []
+        rows, starts, stops = _runs(truth, score.fits.iou < GOOD_IOU)
+        places = (
+            truth.tracks[rows[starts]],
+            truth.frames[rows[starts]],
+            truth.frames[rows[stops - 1]],
+        )
+        touched = (places[1] < revised.stop) & (places[2] >= revised.start)
+        keys = zip(*(part.tolist() for part in places), strict=True)
+        for number, (key, stale) in enumerate(zip(keys, touched.tolist(), strict=True)):
+            own = None if stale else known.get(key)
+            self._by_run[key] = own = own or _stretches(score, rows[starts[number] : stops[number]])
+            failures += own
+        rows, starts, stops = _runs(result, score.false_alarm)
+        frames = (result.frames[rows[at]] for at in (starts, stops - 1, (starts + stops) // 2))
+        alarms = zip(*(v.tolist() for v in (*frames, result.tracks[rows[starts]])), strict=True)
+        failures += [Failure(FailureKind.FALSE_ALARM, *alarm) for alarm in alarms]
+        failures.sort(key=attrgetter("track"))
+        self.all = sorted(failures, key=attrgetter("first"))
 
 
-def id_switches(truth: Boxes, result: Boxes, partner: Ints, switched: Flags) -> list[Failure]:
+def _id_switches(score: TrackingScore, identities: MotScore) -> list[Failure]:
     """A failure for each of CLEAR's switches, naming the two ids."""
-    rows = np.flatnonzero(partner != NONE)
-    rows = rows[np.argsort(truth.tracks[rows], kind="stable")]
-    ids = result.tracks[partner[rows]]
-    failures = []
-    for at in np.flatnonzero(switched[rows]):
-        frame, track = int(truth.frames[rows[at]]), int(truth.tracks[rows[at]])
-        detail = f"from {ids[at - 1]} to {ids[at]}"
-        failures.append(Failure(FailureKind.SWITCH, frame, frame, frame, track, detail))
-    return failures
+    truth, partner = score.truth, identities.partner
+    rows = truth.in_track_order(partner != NONE)
+    at = np.flatnonzero(identities.switched[rows])
+    ids = (score.result.tracks[partner[rows[at + step]]] for step in (-1, 0))
+    columns = (part.tolist() for part in (truth.frames[rows[at]], truth.tracks[rows[at]], *ids))
+    return [
+        Failure(FailureKind.SWITCH, frame, frame, frame, track, f"from {old} to {new}")
+        for frame, track, old, new in zip(*columns, strict=True)
+    ]
 
 
-def _kinds(truth: Boxes, result: Boxes, score: TrackingScore) -> Ints:
-    """The kind of failure that each truth row would be, if its overlap is too low."""
-    kinds = np.full(truth.size, _LOST)
-    found = score.partner != NONE
-    true, boxes = truth.boxes[found], result.boxes[score.partner[found]]
-    # Size is to blame when mending it alone would gain more than mending the place alone.
-    centres = boxes[:, :2] + boxes[:, 2:] / 2
-    resized = ious(true, np.c_[centres - true[:, 2:] / 2, true[:, 2:]])
-    moved = ious(true * (0, 0, 1, 1), boxes * (0, 0, 1, 1))
-    nested = np.maximum(score.precision, score.recall)[found] > 0.9
-    kinds[found] = np.where((resized > moved) | nested, _WRONG_SIZE, _DRIFTED)
-    overlaps = Overlaps(truth, result)
-    best, others = np.zeros(result.size), score.partner[overlaps.rows] != overlaps.columns
-    np.maximum.at(best, overlaps.columns[others], overlaps.iou[others])
-    elsewhere = best[score.partner[found]] > np.maximum(score.iou[found], _ON_A_FACE)
-    kinds[np.flatnonzero(found)[elsewhere]] = _OTHER_FACE
-    return kinds
-
-
-def _runs(boxes: Boxes, flagged: Flags) -> list[Ints]:
-    """The flagged rows, in groups of one track and neighbouring frames."""
-    rows = np.flatnonzero(flagged)
-    rows = rows[np.argsort(boxes.tracks[rows], kind="stable")]
+def _runs(boxes: Boxes, flagged: Flags) -> tuple[Ints, Ints, Ints]:
+    """The flagged rows, and where each group of one track and neighbouring frames starts and
+    stops among them."""
+    rows = boxes.in_track_order(flagged)
     apart = (np.diff(boxes.tracks[rows]) != 0) | (np.diff(boxes.frames[rows]) > _BRIDGE + 1)
-    return np.split(rows, np.flatnonzero(apart) + 1) if len(rows) else []
+    edges = np.flatnonzero(np.r_[True, apart, True]) if len(rows) else rows
+    return rows, edges[:-1], edges[1:]
 
 
-def _by_kind(rows: Ints, kinds: Ints) -> Iterator[Ints]:
-    own = kinds[rows]
-    start, current, settled = 0, own[0], False
-    for first, stop in pairwise([0, *(np.flatnonzero(np.diff(own)) + 1), len(rows)]):
-        kind, lasts = own[first], stop - first >= _SHORT
-        misplaced = min(kind, current) >= _DRIFTED
+def _stretches(score: TrackingScore, rows: Ints) -> list[Failure]:
+    kinds, found = np.full(len(rows), _LOST), score.partner[rows] != NONE
+    placed = rows[found]
+    elsewhere = score.elsewhere[score.partner[placed]]
+    on_another = elsewhere > np.maximum(score.fits.iou[placed], _ON_A_FACE)
+    kinds[found] = np.where(on_another, _OTHER_FACE, _DRIFTED + score.fits.misfit[placed])
+    return [_stretch(score, rows[part], kinds[part]) for part in _by_kind(kinds)]
+
+
+def _by_kind(kinds: Ints) -> Iterator[slice]:
+    starts = [0, *(np.flatnonzero(kinds[1:] != kinds[:-1]) + 1).tolist()]
+    start, current, settled = 0, int(kinds[0]), False
+    spans = pairwise([*starts, len(kinds)])
+    for kind, (first, stop) in zip(kinds[starts].tolist(), spans, strict=True):
+        lasts, misplaced = stop - first >= _SHORT, kind >= _DRIFTED <= current
         if kind != current and (not misplaced or (lasts and settled)):
-            yield rows[start:first]
+            yield slice(start, first)
             start, current, settled = first, kind, False
         if lasts:
             current, settled = kind, True
-    yield rows[start:]
+    yield slice(start, None)
 
 
-def _stretch(truth: Boxes, result: Boxes, score: TrackingScore, rows: Ints, kinds: Ints) -> Failure:
-    first, last = truth.frames[rows[[0, -1]]].tolist()
-    number = int(np.bincount(kinds[rows]).argmax())
-    rows = rows[kinds[rows] == number]
+def _stretch(score: TrackingScore, rows: Ints, kinds: Ints) -> Failure:
+    """It is named after its commonest fault, and shows a frame that has just that fault."""
+    truth = score.truth
+    first, last = int(truth.frames[rows[0]]), int(truth.frames[rows[-1]])
+    number = int(np.bincount(kinds).argmax())
+    rows = rows[kinds == number]
     shown, detail = rows[0], ""
-    if number != _LOST:
-        true, boxes = truth.boxes[rows], result.boxes[score.partner[rows]]
-        shown = rows[np.argsort(score.iou[rows], kind="stable")[len(rows) // 4]]
+    if number == _OTHER_FACE:
+        shown = rows[_telling(score.fits.iou[rows], np.zeros(len(rows), np.intp))]
+    elif number != _LOST:
+        rows = rows[:: len(rows) // _SAMPLE + 1]
+        true, boxes = truth.boxes[rows], score.result.boxes[score.partner[rows]]
         if number == _WRONG_SIZE:
-            detail = _misfit(*np.median(boxes[:, 2:] / np.maximum(true[:, 2:], 1e-9), axis=0))
-        elif number == _DRIFTED:
+            factors = boxes[:, 2:] / np.maximum(true[:, 2:], 1e-9)
+            at = _telling(score.fits.iou[rows], (factors > 1) @ (1, 2))
+            detail = _misfit(*factors[at].tolist())
+        else:
             offsets = boxes[:, :2] + boxes[:, 2:] / 2 - true[:, :2] - true[:, 2:] / 2
-            ways = offsets / np.maximum(np.hypot(*offsets.T), 1e-9)[:, None]
-            mean = ways.mean(0)
-            typical = np.flatnonzero(ways @ mean >= np.median(ways @ mean))
-            shown, detail = rows[typical[len(typical) // 2]], _direction(*mean)
+            ways = (np.sign(offsets) * (2 * abs(offsets) > abs(offsets[:, ::-1]))).astype(np.intp)
+            at = _telling(score.fits.iou[rows], (ways + 1) @ (1, 3))
+            words = ("", "down", "up")[ways[at, 1]], ("", "right", "left")[ways[at, 0]]
+            detail = " and ".join(filter(None, words))
+        shown = rows[at]
     frame, track = int(truth.frames[shown]), int(truth.tracks[shown])
     return Failure(_KINDS[number], first, last, frame, track, detail)
 
 
+def _telling(iou: Floats, faults: Ints) -> int:
+    """A place that has the commonest of the faults, and has it worse than most."""
+    places = np.flatnonzero(faults == np.bincount(faults).argmax())
+    return int(places[iou[places].argsort(kind="stable")[len(places) // 4]])
+
+
 def _misfit(wider: float, taller: float) -> str:
-    if (wider - 1) * (taller - 1) <= 0:
+    if (wider - 1) * (taller - 1) <= 0 or max(wider, taller) > _UNEVEN * min(wider, taller):
         return f"(width ×{wider:.1f}, height ×{taller:.1f})"
     return f"({'too large' if wider > 1 else 'too small'}, ×{(wider * taller) ** 0.5:.1f})"
-
-
-def _direction(dx: float, dy: float) -> str:
-    words = []
-    if abs(dy) * 2 >= abs(dx):
-        words.append("down" if dy > 0 else "up")
-    if abs(dx) * 2 > abs(dy):
-        words.append("right" if dx > 0 else "left")
-    return " and ".join(words)

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from facetruth.labels import Box, Ellipse, Floats, Image
-from facetruth.scoring.matching import Ints
+from facetruth.scoring.boxes import Ints
 
 Region: TypeAlias = Box | Ellipse
 HIT_IOU = 0.5

@@ -1,111 +1,59 @@
-"""The boxes of a whole clip as arrays, and one-to-one matching between two such sets."""
+"""One-to-one matching between the true boxes of a clip and a result's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facetruth.errors import FacetruthError
-from facetruth.labels import Box, Floats
+from facetruth.labels import Floats
 from facetruth.labels.overlap import intersections
-
-Ints: TypeAlias = NDArray[np.intp]
-Flags: TypeAlias = NDArray[np.bool_]
+from facetruth.scoring.boxes import NONE, Boxes, Flags, Ints
 
 MAX_PER_FRAME = 5000
-NONE = -1
-"""In place of a row: no match."""
 _PAIRS_AT_ONCE = 1 << 18
+_ROUNDS, _MARGIN = 4, 1e-9
 
 
-class Boxes(NamedTuple):
-    """A row per box, in frame order. Frames are indexes, from 0."""
-
-    frames: Ints
-    tracks: Ints
-    boxes: Floats
-
-    @classmethod
-    def of(cls, rows: Iterable[tuple[int, int, Box]]) -> "Boxes":
-        """From (frame, track, box), in any order."""
-        table = np.array([(frame, track, *box) for frame, track, box in rows], np.float64)
-        table = table.reshape(-1, 6)
-        found = cls(table[:, 0].astype(np.intp), table[:, 1].astype(np.intp), table[:, 2:])
-        return found.take(np.argsort(found.frames, kind="stable"))
-
-    @property
-    def size(self) -> int:
-        return len(self.frames)
-
-    def take(self, rows: Ints | Flags | slice) -> "Boxes":
-        return Boxes(self.frames[rows], self.tracks[rows], self.boxes[rows])
-
-    def spans(self, frames: Ints) -> tuple[Ints, Ints]:
-        """The first row of each of these frames, and how many rows it has."""
-        first = np.searchsorted(self.frames, frames)
-        return first, np.searchsorted(self.frames, frames, "right") - first
-
-    def on(self, frame: int) -> range:
-        return range(*np.searchsorted(self.frames, (frame, frame + 1)))
-
-    def box(self, row: int) -> Box:
-        return Box(*self.boxes[row].tolist())
-
-
+@dataclass(frozen=True, eq=False)
 class Overlaps:
     """Every pair of a truth row and a result row that overlap on one frame, in row order.
 
     Few pairs overlap, so the scores work on these for the whole clip at once, and call a solver
-    only on frames where two pairs want the same box.
+    only on frames where the choice among them is not plain.
     """
 
-    def __init__(self, truth: Boxes, result: Boxes) -> None:
-        self.truth, self.result = truth, result
-        for side in (truth, result):
-            if side.size and (most := side.spans(side.frames)[1].max()) > MAX_PER_FRAME:
-                raise FacetruthError(f"A frame has {most} boxes; the limit is {MAX_PER_FRAME}")
-        # Complex numbers sort by frame and then by left edge, so that a search finds each face's
-        # neighbours in a crowd.
-        places = result.frames + 1j * result.boxes[:, 0]
-        self._order = np.argsort(places, kind="stable")
-        left, width = truth.boxes[:, 0], truth.boxes[:, 2]
-        reach = left - result.boxes[:, 2].max(initial=0) - 1, left + width + 1
-        first, stop = (np.searchsorted(places[self._order], truth.frames + 1j * x) for x in reach)
-        counts = np.maximum(stop - first, 0)
-        chunks = np.cumsum(counts) // _PAIRS_AT_ONCE
-        cuts = [0, *(np.flatnonzero(np.diff(chunks)) + 1), truth.size]
-        found = [self._among(np.arange(a, b), first[a:b], counts[a:b]) for a, b in pairwise(cuts)]
-        self.rows: Ints = np.concatenate([part[0] for part in found])
-        self.columns: Ints = np.concatenate([part[1] for part in found])
-        self.iou: Floats = np.concatenate([part[2] for part in found])
+    truth: Boxes
+    result: Boxes
+    rows: Ints
+    columns: Ints
+    iou: Floats
 
-    def _among(self, rows: Ints, first: Ints, counts: Ints) -> tuple[Ints, Ints, Floats]:
-        a, b = self.truth.boxes, self.result.boxes
-        places = np.arange(counts.sum()) + np.repeat(first - (np.cumsum(counts) - counts), counts)
-        rows, columns = np.repeat(rows, counts), self._order[places]
-        gap = a[rows, 1] - b[columns, 1]
-        near = (gap < b[columns, 3] + 1) & (-gap < a[rows, 3] + 1)
-        rows, columns = rows[near], columns[near]
-        shared = intersections(a[rows], b[columns])
-        rows, columns, shared = rows[shared > 0], columns[shared > 0], shared[shared > 0]
-        # Areas come from the corners, as in TrackEval: the last bit decides between equal boxes.
-        areas = intersections(a[rows], a[rows]) + intersections(b[columns], b[columns])
-        return rows, columns, shared / (areas - shared)
+    @classmethod
+    def between(cls, truth: Boxes, result: Boxes) -> "Overlaps":
+        for side in (truth, result):
+            if (most := side.by_frame.sizes.max(initial=0)) > MAX_PER_FRAME:
+                raise FacetruthError(f"A frame has {most} boxes; the limit is {MAX_PER_FRAME}")
+        parts = (_overlapping(truth, result, *pairs) for pairs in _neighbours(truth, result))
+        return cls(truth, result, *map(np.concatenate, zip(*parts, strict=True)))
 
     @cached_property
     def frames(self) -> Ints:
         return self.truth.frames[self.rows]
 
-    def contested(self, allowed: Flags) -> list[slice]:
-        """The pairs of each frame on which two allowed pairs share a box."""
-        rows, columns = self.rows[allowed], self.columns[allowed]
-        shared = (np.bincount(rows)[rows] > 1) | (np.bincount(columns)[columns] > 1)
-        frames = np.unique(self.frames[allowed][shared])
+    def by_frame(self, pairs: Ints) -> Iterator[slice]:
+        """All pairs of each frame that has one of these."""
+        frames = np.unique(self.frames[pairs])
         starts, stops = (np.searchsorted(self.frames, frames + step).tolist() for step in (0, 1))
-        return list(map(slice, starts, stops))
+        return map(slice, starts, stops)
+
+    def contested(self, allowed: Flags) -> Ints:
+        """The allowed pairs that share a box with another."""
+        pairs = np.flatnonzero(allowed)
+        rows, columns = self.rows[pairs], self.columns[pairs]
+        return pairs[(np.bincount(rows) > 1)[rows] | (np.bincount(columns) > 1)[columns]]
 
     def solve(self, pairs: slice, weights: Floats) -> Flags:
         """Choose among one frame's pairs for the greatest summed weight."""
@@ -123,9 +71,21 @@ class Overlaps:
         return chosen
 
     def best(self, weights: Floats) -> Flags:
-        """Choose the pairs of greatest summed weight on every frame."""
+        """Choose the pairs of greatest summed weight on every frame.
+
+        A pair that outweighs all of its rivals together is in every best choice.
+        """
         chosen = weights > 0
-        for pairs in self.contested(chosen):
+        left = self.contested(chosen)
+        chosen[left] = False
+        for _ in range(_ROUNDS):
+            rows, columns, own = self.rows[left], self.columns[left], weights[left]
+            around = np.bincount(rows, own)[rows] + np.bincount(columns, own)[columns]
+            sure = np.flatnonzero(3 * own > around + _MARGIN)
+            chosen[left[sure]] = True
+            free = unmatched(rows[sure], self.truth.size)[rows]
+            left = left[free & unmatched(columns[sure], self.result.size)[columns]]
+        for pairs in self.by_frame(left):
             chosen[pairs] = self.solve(pairs, weights[pairs])
         return chosen
 
@@ -137,7 +97,38 @@ class Overlaps:
 
 
 def unmatched(partner: Ints, size: int) -> Flags:
-    """Which of `size` result rows are nobody's partner."""
-    free = np.ones(size, bool)
-    free[partner[partner != NONE]] = False
-    return free
+    """Which of `size` rows are nobody's partner."""
+    free = np.ones(size + 1, bool)  # the spare place takes NONE
+    free[partner] = False
+    return free[:-1]
+
+
+def _neighbours(truth: Boxes, result: Boxes) -> Iterator[tuple[Ints, Ints]]:
+    """The pairs of rows that are near enough along x, a limited number at a time."""
+    # Complex numbers sort by frame and then by left edge, so that a search finds each face's
+    # neighbours in a crowd.
+    places = result.frames + 1j * result.boxes[:, 0]
+    order = np.argsort(places, kind="stable")
+    left, width = truth.boxes[:, 0], truth.boxes[:, 2]
+    reach = left - result.boxes[:, 2].max(initial=0) - 1, left + width + 1
+    first, stop = (np.searchsorted(places[order], truth.frames + 1j * x) for x in reach)
+    counts = np.maximum(stop - first, 0)
+    chunks = np.cumsum(counts) // _PAIRS_AT_ONCE
+    for a, b in pairwise([0, *(np.flatnonzero(np.diff(chunks)) + 1), truth.size]):
+        own = counts[a:b]
+        steps = np.arange(own.sum()) + np.repeat(first[a:b] - (np.cumsum(own) - own), own)
+        yield np.repeat(np.arange(a, b), own), order[steps]
+
+
+def _overlapping(
+    truth: Boxes, result: Boxes, rows: Ints, columns: Ints
+) -> tuple[Ints, Ints, Floats]:
+    a, b = truth.boxes, result.boxes
+    gap = a[rows, 1] - b[columns, 1]
+    near = (gap < b[columns, 3] + 1) & (-gap < a[rows, 3] + 1)
+    rows, columns = rows[near], columns[near]
+    shared = intersections(a[rows], b[columns])
+    rows, columns, shared = rows[shared > 0], columns[shared > 0], shared[shared > 0]
+    # Areas come from the corners, as in TrackEval: the last bit decides between equal boxes.
+    areas = intersections(a[rows], a[rows]) + intersections(b[columns], b[columns])
+    return rows, columns, shared / (areas - shared)

@@ -1,19 +1,21 @@
 """Scores for several faces with identities: CLEAR (MOTA, MOTP), IDF1 and HOTA."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from facetruth.labels import Floats
-from facetruth.scoring.matching import NONE, Boxes, Flags, Ints, Overlaps, unmatched
+from facetruth.scoring.boxes import NONE, Boxes, Flags, Groups, Ints, Patch, Revision, within
+from facetruth.scoring.matching import Overlaps, unmatched
 
 LEAST_IOU = 0.5
 ALPHAS = np.arange(0.05, 0.99, 0.05)
 """The IoU thresholds that HOTA averages over."""
 _SLACK = float(np.finfo(np.float64).eps)
 _ORIGIN = np.array([1, 1, 0, 0])
+_LAST_FRAME = 1 << 62
 _KEEP_PAIR = 1000
 """CLEAR's bonus for a pair of the frame before, which outweighs any gain in overlap."""
 
@@ -53,46 +55,69 @@ class MotCounts(NamedTuple):
         }
 
 
-@dataclass(frozen=True)
 class MotScore:
-    """`partner` and `switched` have a value per truth row; `false_alarm` one per result row."""
+    """`partner` and `switched` have a value per truth row; `false_alarm` one per result row.
 
-    counts: MotCounts
-    partner: Ints
-    switched: Flags
-    false_alarm: Flags
+    Given an `earlier` score, it matches again only where the boxes differ from that one's.
+    """
 
-
-def score_mot(truth: Boxes, result: Boxes) -> MotScore:
-    overlaps = _overlaps(truth, result)
-    links = _Links.between(overlaps)
-    chosen = _clear_matches(overlaps, links)
-    partner = overlaps.partners(chosen)
-    switched = _switches(truth, result, partner)
-    counts = MotCounts(
-        truth.size,
-        result.size,
-        int(chosen.sum()),
-        int(switched.sum()),
-        float(overlaps.iou[chosen].sum()),
-        _identity_hits(overlaps, links),
-        *_hota(overlaps, links),
-    )
-    return MotScore(counts, partner, switched, unmatched(partner, result.size))
+    def __init__(self, truth: Boxes, result: Boxes, earlier: "MotScore | None" = None) -> None:
+        self._overlaps: Overlaps
+        self._chosen: Flags
+        if earlier:
+            before = earlier._overlaps
+            revision = Revision.between((before.truth, before.result), (truth, result))
+            overlaps, patch = _revised(before, revision, truth, result)
+            frames, chosen = revision.frames, patch.onto(earlier._chosen, False)
+        else:
+            overlaps = _overlaps(truth, result)
+            frames, chosen = range(_LAST_FRAME), np.zeros(len(overlaps.iou), bool)
+        links = _Links.between(overlaps)
+        _match_for_clear(overlaps, links, chosen, frames)
+        self._overlaps, self._chosen = overlaps, chosen
+        self.partner = overlaps.partners(chosen)
+        self.switched = _switches(truth, result, self.partner)
+        self.false_alarm = unmatched(self.partner, result.size)
+        self.counts = MotCounts(
+            truth.size,
+            result.size,
+            int(np.count_nonzero(chosen)),
+            int(np.count_nonzero(self.switched)),
+            float(overlaps.iou[chosen].sum()),
+            _identity_hits(overlaps, links),
+            *_hota(overlaps, links),
+        )
 
 
 def excused(truth: Boxes, excusing: Flags, result: Boxes) -> Flags:
     """The result rows that sit on a truth row which is neither to be found nor to be avoided."""
     if not excusing.any():
         return np.zeros(result.size, bool)
-    overlaps = _overlaps(truth, result)
+    rows = np.flatnonzero(np.isin(truth.frames, truth.frames[excusing]))
+    columns = np.flatnonzero(np.isin(result.frames, truth.frames[excusing]))
+    overlaps = _overlaps(truth.take(rows), result.take(columns))
     chosen = overlaps.best(np.where(overlaps.iou >= LEAST_IOU - _SLACK, overlaps.iou, 0))
-    return ~unmatched(overlaps.partners(chosen)[excusing], result.size)
+    return ~unmatched(
+        columns[overlaps.columns[chosen & excusing[rows][overlaps.rows]]], result.size
+    )
 
 
 def _overlaps(truth: Boxes, result: Boxes) -> Overlaps:
     """In MOTChallenge's pixels, from 1, so that ties and limits round as they do there."""
-    return Overlaps(*(side._replace(boxes=side.boxes + _ORIGIN) for side in (truth, result)))
+    shifted = (replace(side, boxes=side.boxes + _ORIGIN) for side in (truth, result))
+    return replace(Overlaps.between(*shifted), truth=truth, result=result)
+
+
+def _revised(
+    earlier: Overlaps, revision: Revision, truth: Boxes, result: Boxes
+) -> tuple[Overlaps, Patch]:
+    fresh = _overlaps(truth.take(revision.truth.new), result.take(revision.result.new))
+    patch = Patch.of(earlier.frames, revision.frames, len(fresh.iou))
+    rows = patch.onto(earlier.rows, revision.truth.placed(fresh.rows))
+    columns = patch.onto(earlier.columns, revision.result.placed(fresh.columns))
+    rows[patch.new.stop :] += revision.truth.shift
+    columns[patch.new.stop :] += revision.result.shift
+    return Overlaps(truth, result, rows, columns, patch.onto(earlier.iou, fresh.iou)), patch
 
 
 class _Links(NamedTuple):
@@ -106,14 +131,9 @@ class _Links(NamedTuple):
 
     @classmethod
     def between(cls, overlaps: Overlaps) -> "_Links":
-        (_, a, a_lengths), (_, b, b_lengths) = (
-            np.unique(side.tracks, return_inverse=True, return_counts=True)
-            for side in (overlaps.truth, overlaps.result)
-        )
+        (_, a, a_lengths), (_, b, b_lengths) = overlaps.truth.by_track, overlaps.result.by_track
         base = max(1, len(b_lengths))
-        keys, of_pair = np.unique(
-            a[overlaps.rows] * base + b[overlaps.columns], return_inverse=True
-        )
+        keys, of_pair, _ = Groups.of((a * base)[overlaps.rows] + b[overlaps.columns])
         truth, result = np.divmod(keys, base)
         return cls(of_pair, truth, result, a_lengths[truth] + b_lengths[result])
 
@@ -122,27 +142,32 @@ class _Links(NamedTuple):
         return np.bincount(self.of_pair, values, len(self.truth)).astype(np.float64)
 
 
-def _clear_matches(overlaps: Overlaps, links: _Links) -> Flags:
-    allowed = overlaps.iou >= LEAST_IOU - _SLACK
-    chosen = allowed.copy()
+def _match_for_clear(overlaps: Overlaps, links: _Links, chosen: Flags, frames: range) -> None:
+    """Choose the pairs of some frames anew, and go on for as long as that changes the next ones."""
+    allowed, fresh = overlaps.iou >= LEAST_IOU - _SLACK, within(overlaps.frames, frames)
+    chosen[fresh] = allowed[fresh]
+    contested = overlaps.contested(allowed)
     # A frame that either side leaves empty does not interrupt a pair.
-    shared = np.intersect1d(overlaps.truth.frames, overlaps.result.frames)
-    steps = np.searchsorted(shared, overlaps.frames)
-    kept = np.zeros(len(links.truth), bool)
-    for pairs in overlaps.contested(allowed):
-        before = slice(np.searchsorted(steps, steps[pairs.start] - 1), pairs.start)
+    true, found = overlaps.truth.by_frame.values, overlaps.result.by_frame.values
+    shared = true[np.isin(true, found)] if len(contested) else true
+    last_step, kept = shared.searchsorted(frames.stop), np.zeros(len(links.truth), bool)
+    for pairs in overlaps.by_frame(contested[contested >= fresh.start]):
+        if (step := shared.searchsorted(overlaps.frames[pairs.start])) > last_step:
+            break
+        before = slice(overlaps.frames.searchsorted(shared[step - 1]), pairs.start)
         earlier = links.of_pair[before][chosen[before]]
         kept[earlier] = True
         weights = _KEEP_PAIR * kept[links.of_pair[pairs]] + overlaps.iou[pairs]
         kept[earlier] = False
-        chosen[pairs] = overlaps.solve(pairs, weights * allowed[pairs])
-    return chosen
+        choice = overlaps.solve(pairs, weights * allowed[pairs])
+        if step == last_step and (choice != chosen[pairs]).any():
+            last_step += 1
+        chosen[pairs] = choice
 
 
 def _switches(truth: Boxes, result: Boxes, partner: Ints) -> Flags:
     """Rows matched to another track than at their face's last match, however long ago."""
-    rows = np.flatnonzero(partner != NONE)
-    rows = rows[np.argsort(truth.tracks[rows], kind="stable")]
+    rows = truth.in_track_order(partner != NONE)
     same_face = np.diff(truth.tracks[rows]) == 0
     switched = np.zeros(truth.size, bool)
     switched[rows[1:]] = same_face & (np.diff(result.tracks[partner[rows]]) != 0)
@@ -170,8 +195,8 @@ def _hota(overlaps: Overlaps, links: _Links) -> tuple[Floats, Floats]:
     rivals = np.bincount(columns, iou)[columns] + np.bincount(rows, iou)[rows] - iou
     together = links.total(np.where(rivals > _SLACK, iou / rivals, 0))
     chosen = overlaps.best((together / (links.lengths - together))[links.of_pair] * iou)
-    link, iou = links.of_pair[chosen], iou[chosen]
-    hits = np.array(
-        [np.bincount(link[iou >= alpha - _SLACK], minlength=len(together)) for alpha in ALPHAS]
-    )
+    steps = np.searchsorted(ALPHAS - _SLACK, iou[chosen], "right")
+    shape = len(ALPHAS) + 1, len(together)
+    counts = np.bincount(steps * shape[1] + links.of_pair[chosen], minlength=shape[0] * shape[1])
+    hits = counts.reshape(shape)[::-1].cumsum(0)[-2::-1]
     return hits.sum(1, dtype=np.float64), (hits * hits / (links.lengths - hits)).sum(1)

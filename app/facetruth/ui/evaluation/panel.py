@@ -19,7 +19,6 @@ from PySide6.QtWidgets import (
 )
 
 from facetruth.files import printable
-from facetruth.labels import Floats
 from facetruth.tasks import Progress
 from facetruth.ui.canvas.viewport import Viewport
 from facetruth.ui.evaluation.failures import FailureList
@@ -29,12 +28,12 @@ from facetruth.ui.evaluation.reviewer import Reviewer
 from facetruth.ui.evaluation.totals import ScoreTable, swatch
 from facetruth.ui.widgets import action_button, column, label, row
 from facetruth.ui.window import Window
-from facetruth.workflows.charts import TRUTH_STYLE, Chart, as_text, result_style
+from facetruth.workflows.charts import TRUTH_STYLE, as_text, result_style
 from facetruth.workflows.report import PAGE
 from facetruth.workflows.scores import comparison, pictures, reporting
 from facetruth.workflows.scores.comparison import Mode
 from facetruth.workflows.scores.detections import DetectionEvaluation
-from facetruth.workflows.scores.evaluation import merged, summary_table
+from facetruth.workflows.scores.evaluation import summary_table
 from facetruth.workflows.scores.inputs import Source
 from facetruth.workflows.scores.tracks import TrackingEvaluation
 
@@ -72,7 +71,6 @@ class Panel(QWidget):
         self.reviewer = reviewer = Reviewer(window.session, window.playback, self)
         self.go_to_truth = False
         """Whether to move to the first frame with truth, once that is known."""
-        self._charts: list[Chart] = []
         self._owners: list[int] = []
         """The result that each row of the totals is about."""
         self.mode = QComboBox()
@@ -166,7 +164,7 @@ class Panel(QWidget):
         self.mode.setCurrentText(scored.mode)
         self.mode.setEnabled(bool(scored.results))
         self._show_totals()
-        notices = [*scored.notices, *(n for own in evaluations for n in own.notices)]
+        notices = view.notices
         text = printable(" ".join(notices))
         self.notice.setText(text if len(text) < _LONGEST_NOTICE else f"{text[:_LONGEST_NOTICE]}…")
         self.notice.setToolTip("".join(f"<p>{as_text(notice)}</p>" for notice in notices))
@@ -174,8 +172,7 @@ class Panel(QWidget):
         self._empty.setVisible(not evaluations)
         for widget in (self._lower, self.notice):
             widget.setVisible(bool(evaluations))
-        self._charts = merged(chart for own in evaluations for chart in own.charts())
-        titles = [printable(chart.title).replace("&", "&&") for chart in self._charts]
+        titles = [printable(chart.title).replace("&", "&&") for chart in view.charts]
         if titles != [self.chart_tabs.tabText(n) for n in range(self.chart_tabs.count())]:
             while self.chart_tabs.count():
                 self.chart_tabs.removeTab(0)
@@ -192,7 +189,7 @@ class Panel(QWidget):
 
     def _show_totals(self) -> None:
         view = self.reviewer.view
-        summaries = [own.summary() for own in view.evaluations]
+        summaries = [own.summary for own in view.outcomes]
         summaries = summaries or [[{"result": side.name}] for side in view.comparison.results]
         self._owners = [number for number, rows in enumerate(summaries) for _ in rows]
         rows = [
@@ -213,8 +210,8 @@ class Panel(QWidget):
 
     def _show_chart(self) -> None:
         number, evaluation = self.chart_tabs.currentIndex(), self.reviewer.evaluation
-        if 0 <= number < len(self._charts):
-            self.chart.show_chart(self._charts[number])
+        if 0 <= number < len(self.reviewer.view.charts):
+            self.chart.show_chart(self.reviewer.view.charts[number])
             if isinstance(evaluation, DetectionEvaluation):
                 totals = evaluation.totals()
                 rate = totals["continuous_rate" if number else "true_positive_rate"]
@@ -255,14 +252,10 @@ class Panel(QWidget):
 
     def _show_around(self) -> None:
         evaluations = self.reviewer.view.evaluations if self.isVisible() else ()
-        curves = []
-        for number, evaluation in enumerate(evaluations):
-            frames, scores = evaluation.frame_scores()
-            values: Floats = np.full(len(self._session.project), np.nan)
-            values[frames] = scores
-            curves.append(
-                (values, pen_of(result_style(number), 2 if number == self.reviewer.chosen else 1))
-            )
+        curves = [
+            (own.scores, pen_of(result_style(number), 2 if number == self.reviewer.chosen else 1))
+            for number, own in enumerate(self.reviewer.view.outcomes if evaluations else ())
+        ]
         if curves:
             curves.insert(0, curves.pop(self.reviewer.chosen))
         in_time = evaluations and isinstance(evaluations[0], TrackingEvaluation)

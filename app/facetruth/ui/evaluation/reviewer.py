@@ -1,7 +1,6 @@
 """The comparison that the window shows, and the person's place among its failures."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QObject, Signal
 
@@ -11,39 +10,13 @@ from facetruth.tasks import Progress
 from facetruth.ui.playback import Playback
 from facetruth.ui.session import Session
 from facetruth.workflows.scores import comparison, review
-from facetruth.workflows.scores.comparison import Comparison, Mode
-from facetruth.workflows.scores.detections import DetectionEvaluation
+from facetruth.workflows.scores.comparison import Mode
 from facetruth.workflows.scores.evaluation import Evaluation
 from facetruth.workflows.scores.inputs import Source
+from facetruth.workflows.scores.view import View
 
 _LEAD = 6
 """Frames shown before and after a looped stretch, as its cause often lies just before it."""
-
-
-@dataclass(frozen=True)
-class View:
-    """A comparison at the chosen confidences, with the failures of each result."""
-
-    comparison: Comparison = field(default_factory=Comparison)
-    evaluations: Sequence[Evaluation] = ()
-    _failures: dict[int, list[Failure]] = field(default_factory=dict)
-
-    @classmethod
-    def of(cls, scored: Comparison, thresholds: Mapping[str, float], chosen: int) -> "View":
-        evaluations = [
-            own.at(thresholds[own.result.name])
-            if isinstance(own, DetectionEvaluation) and own.result.name in thresholds
-            else own
-            for own in scored.evaluations
-        ]
-        view = cls(scored, evaluations)
-        view.failures(chosen)  # on the job's thread; the others' may never be wanted
-        return view
-
-    def failures(self, number: int) -> list[Failure]:
-        if number not in self._failures and number < len(self.evaluations):
-            self._failures[number] = self.evaluations[number].failures()
-        return self._failures.get(number, [])
 
 
 class Reviewer(QObject):
@@ -106,15 +79,13 @@ class Reviewer(QObject):
             return
 
         def work(progress: Progress) -> View:
-            return View.of(
-                comparison.compare(project, sources, mode, earlier, changed, progress),
-                thresholds,
-                self.chosen,
-            )
+            scored = comparison.compare(project, sources, mode, earlier, changed, progress)
+            return View.of(scored, thresholds, len(project))
 
         def done(view: View) -> None:
             finished.append(True)
-            session.attempt(lambda: comparison.remember(project, view.comparison.sources))
+            if loading:
+                session.attempt(lambda: comparison.remember(project, view.comparison.sources))
             self._show(view)
 
         def ended() -> None:
@@ -133,7 +104,7 @@ class Reviewer(QObject):
         self._mode = self._mode or (view.comparison.mode if view.evaluations else None)
         if before in self.failures:
             self.current = self.failures.index(before)
-        elif before or view.comparison.mode is not Mode.LANDMARKS:  # else start from the worst
+        elif before or not view.worst_first:
             self.current = self._here()
         self.scored.emit()
 
@@ -218,7 +189,7 @@ class Reviewer(QObject):
     # Failures
 
     @property
-    def failures(self) -> list[Failure]:
+    def failures(self) -> Sequence[Failure]:
         return self.view.failures(self.chosen)
 
     @property
@@ -226,8 +197,7 @@ class Reviewer(QObject):
         return self.failures[self.current] if 0 <= self.current < len(self.failures) else None
 
     def _here(self) -> int:
-        index = self._session.wanted
-        return next((n for n, f in enumerate(self.failures) if f.first <= index <= f.last), -1)
+        return self.view.failure_at(self.chosen, self._session.wanted)
 
     def _follow(self) -> None:
         failure = self.failure
@@ -237,14 +207,7 @@ class Reviewer(QObject):
             self.stepped.emit()
 
     def step(self, way: int) -> None:
-        number = self.current + way
-        if self.current < 0 and self.view.comparison.mode is not Mode.LANDMARKS:
-            number = sum(failure.first <= self._session.wanted for failure in self.failures) - (
-                way < 0
-            )
-        elif self.current < 0:
-            number = min(way, 0)
-        self.visit(number % len(self.failures))
+        self.visit(self.view.failure_beside(self.chosen, self.current, self._session.wanted, way))
 
     def visit(self, number: int) -> None:
         self.current, looping = number, self.looping

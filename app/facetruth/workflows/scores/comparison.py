@@ -7,9 +7,9 @@ from enum import StrEnum
 from facetruth import formats
 from facetruth.errors import FacetruthError, explain
 from facetruth.formats import alignment
-from facetruth.labels import Face
 from facetruth.media import Media
 from facetruth.project import Project
+from facetruth.scoring.boxes import spanning
 from facetruth.scoring.failures import Failure
 from facetruth.tasks import Progress, silent
 from facetruth.workflows.scores import inputs
@@ -26,6 +26,7 @@ from facetruth.workflows.scores.truth import (
     project_labels,
     review_of,
     settled_faces,
+    unreviewed,
 )
 
 MAX_RESULTS = 24
@@ -48,6 +49,7 @@ class Comparison:
     mode: Mode = Mode.TRACKING
     evaluations: tuple[Evaluation, ...] = ()
     notices: tuple[str, ...] = ()
+    unreviewed: int = 0
 
     def scores(self, media: Media) -> Scores:
         case = Case(media.path.name, self.evaluations, self.notices, media)
@@ -87,29 +89,20 @@ def compare(
     """Score the sources. Of an `earlier` comparison, only the `changed` frames are read again."""
     if len(sources) > MAX_RESULTS:
         raise FacetruthError(f"At most {MAX_RESULTS} results can be compared at once")
-    faces: dict[int, Sequence[Face]] = dict(earlier.truth.faces) if earlier else {}
-    for indexes in changed if earlier else [range(len(project))]:
-        for index in indexes:
-            faces.pop(index, None)
-        faces |= settled_faces(project, indexes, progress)
-    if earlier and (faces, tuple(sources), mode) == (
-        earlier.truth.faces,
-        earlier.sources,
-        earlier.mode,
-    ):
+    truth, unseen = _current_truth(project, earlier, changed, progress)
+    if earlier and truth is earlier.truth and (*sources, mode) == (*earlier.sources, earlier.mode):
         return earlier
-    truth = inputs.side_of(project_labels(project, {}), "The truth", faces)
     known = dict(zip(earlier.sources, earlier.results, strict=True)) if earlier else {}
     results = []
     for source, name in zip(sources, inputs.distinct_names([s.path for s in sources]), strict=True):
         side = known.get(source) or read_result(project, truth, source, name, progress)
         results.append(side if side.name == name else replace(side, name=name))
     mode = mode or _mode_of(project.media, results)
-    notices = review_of(faces, len(project))[1]
+    notices = review_of(unseen, truth.rows.boxes.size, len(truth.frames), len(project))[1]
     before = {id(own.result): own for own in earlier.evaluations} if earlier else {}
     evaluations = []
     try:
-        if not any(faces.values()):
+        if not truth.rows.boxes.size:
             raise FacetruthError("There is no truth yet: import, propose or draw some.")
         for source, side in zip(sources, results, strict=True):
             same = before.get(id(side))
@@ -119,8 +112,28 @@ def compare(
     for evaluation in evaluations:
         evaluation.totals()  # on this thread, and not when the window first asks
     return Comparison(
-        truth, tuple(sources), tuple(results), mode, tuple(evaluations), tuple(notices)
+        truth, tuple(sources), tuple(results), mode, tuple(evaluations), tuple(notices), unseen
     )
+
+
+def _current_truth(
+    project: Project, earlier: Comparison | None, changed: Sequence[range], progress: Progress
+) -> tuple[Side, int]:
+    """The truth, and how many of its faces no person has seen."""
+    if earlier is None:
+        faces = project.truth(progress)
+        truth = inputs.side_of(project_labels(project, {}), "The truth", faces)
+        return truth, unreviewed(faces.values())
+    truth, unseen = earlier.truth, earlier.unreviewed
+    for indexes in dict.fromkeys(changed):
+        old = {index: truth.faces[index] for index in indexes if index in truth.faces}
+        new = settled_faces(project, indexes, progress)
+        # Frame by frame, since one comparison of a whole clip would hold up the window's thread.
+        if span := spanning(index for index in indexes if old.get(index) != new.get(index)):
+            old, new = ({i: own[i] for i in span if i in own} for own in (old, new))
+            truth = truth.revised(span, new)
+            unseen += unreviewed(new.values()) - unreviewed(old.values())
+    return truth, unseen
 
 
 def _mode_of(media: Media, results: Sequence[Side]) -> Mode:
@@ -144,7 +157,8 @@ def _evaluate(
         detections = earlier if isinstance(earlier, DetectionEvaluation) else None
         return DetectionEvaluation(truth, result, media.title, media.size, detections, progress)
     if mode is Mode.TRACKING:
-        return TrackingEvaluation(truth, result, media.title)
+        tracks = earlier if isinstance(earlier, TrackingEvaluation) else None
+        return TrackingEvaluation(truth, result, media.title, tracks)
     if isinstance(earlier, LandmarkEvaluation):
         return LandmarkEvaluation(
             truth, result, media.title, seconds=earlier.seconds, earlier=earlier

@@ -10,8 +10,8 @@ import numpy as np
 from facetruth.formats.text import plural
 from facetruth.labels import Face, Floats, Kind, Shape
 from facetruth.scoring import fddb
+from facetruth.scoring.boxes import Ints
 from facetruth.scoring.failures import Failure, FailureKind
-from facetruth.scoring.matching import Ints
 from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows.charts import Chart, Curve
 from facetruth.workflows.report import Cell, Table

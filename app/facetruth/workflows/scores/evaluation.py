@@ -1,8 +1,8 @@
 """One result scored against the truth, in the terms that commands, reports and the panel share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -10,8 +10,8 @@ import numpy as np
 
 from facetruth.formats import LabelSet
 from facetruth.labels import Face, Floats, Kind, Shape
+from facetruth.scoring.boxes import Boxes, Flags, Ints, Patch
 from facetruth.scoring.failures import Failure, FailureKind
-from facetruth.scoring.matching import Boxes, Flags, Ints
 from facetruth.workflows.charts import Chart
 from facetruth.workflows.report import Cell, Table
 
@@ -48,14 +48,37 @@ class Side:
     """The file, if nothing says at which frame of the clip it starts."""
 
     @cached_property
+    def frames(self) -> Ints:
+        """The indexes that it lists, ascending."""
+        return np.sort(np.fromiter(self.faces, np.intp))
+
+    @cached_property
     def rows(self) -> Rows:
-        faces = [(index, face) for index in sorted(self.faces) for face in self.faces[index]]
-        ignored = np.array([face.ignored for _, face in faces], bool)
-        return Rows(Boxes.of((i, face.track, face.bounds) for i, face in faces), ignored, ignored)
+        def faces() -> Iterator[tuple[int, Face]]:
+            return ((index, face) for index in self.frames.tolist() for face in self.faces[index])
+
+        ignored = np.fromiter((face.ignored for _, face in faces()), bool)
+        return Rows(Boxes.of((i, face.track, face.bounds) for i, face in faces()), ignored, ignored)
 
     @property
     def span(self) -> range:
-        return range(min(self.faces, default=0), max(self.faces, default=-1) + 1)
+        return range(self.frames[0], self.frames[-1] + 1) if len(self.frames) else range(0)
+
+    def revised(self, indexes: range, faces: Mapping[int, Sequence[Face]]) -> "Side":
+        """With `faces` in place of all that it has on some frames."""
+        whole, fresh = {**self.faces}, Side("", faces)
+        for index in indexes:
+            if index in faces:
+                whole[index] = faces[index]
+            else:
+                whole.pop(index, None)
+        side = replace(self, faces=whole)
+        side.frames = Patch.of(self.frames, indexes, len(faces)).onto(self.frames, fresh.frames)
+        (boxes, ignored, _), part = self.rows, fresh.rows
+        patch = Patch.of(boxes.frames, indexes, part.boxes.size)
+        ignored = patch.onto(ignored, part.ignored)
+        side.rows = Rows(boxes.patched(patch, part.boxes), ignored, ignored)
+        return side
 
 
 class Drawing(NamedTuple):

@@ -18,7 +18,7 @@ from facetruth.formats.names import frame_name, stem, tails
 from facetruth.formats.source import MAX_COORDINATE, MAX_FRAME
 from facetruth.labels import Face, Mark
 from facetruth.media import Media
-from facetruth.scoring.matching import Boxes
+from facetruth.scoring.boxes import Boxes
 from facetruth.workflows.scores.evaluation import Rows, Side
 
 _CLASSES = range(1, 14)

@@ -10,8 +10,8 @@ from facetruth.formats.text import plural
 from facetruth.labels import Face, Floats, Kind, Landmarks, Mark
 from facetruth.labels.overlap import pair_up
 from facetruth.scoring import landmarks
+from facetruth.scoring.boxes import Ints
 from facetruth.scoring.failures import Failure, FailureKind
-from facetruth.scoring.matching import Ints
 from facetruth.workflows.charts import Chart, Curve
 from facetruth.workflows.report import Cell, Table
 from facetruth.workflows.scores.evaluation import Drawing, Evaluation, Side, nearest

@@ -93,7 +93,7 @@ def _case_parts(
     yield _KEY
     engine = pictures.local_engine() if media and in_time else None
     for number, evaluation in enumerate(evaluations):
-        name, failures = evaluation.result.name, evaluation.failures()
+        name, failures = evaluation.result.name, list(evaluation.failures())
         texts = [note_on(notes, evaluation, failure) for failure in failures]
         chosen = {*_most_telling(failures, each), *(n for n, text in enumerate(texts) if text)}
         shown = []

@@ -9,13 +9,14 @@ import numpy as np
 from facetruth.formats.text import plural
 from facetruth.labels import Face, Floats, Mark
 from facetruth.scoring import mot, tracking
-from facetruth.scoring.failures import Failure, id_switches, tracking_failures
-from facetruth.scoring.matching import NONE, Ints
+from facetruth.scoring.boxes import NONE, Flags, Ints
+from facetruth.scoring.failures import Failure, TrackingFailures
 from facetruth.workflows.charts import Chart, Curve
 from facetruth.workflows.report import Cell, Table
 from facetruth.workflows.scores.evaluation import Evaluation, Side, frame_number, nearest
 
 _IDENTITY_KEYS = ("mota", "motp", "id_switches", "idf1", "hota")
+_PARTS = ("score", "identities", "_failures")
 
 
 def tracking_charts(name: str, totals: tracking.TrackingTotals) -> list[Chart]:
@@ -32,28 +33,39 @@ def hota_chart(name: str, counts: mot.MotCounts) -> Chart:
 
 
 class TrackingEvaluation(Evaluation):
-    """The f-value and OTB's curves; with several faces, the scores for identities too."""
+    """The f-value and OTB's curves; with several faces, the scores for identities too.
+
+    What an `earlier` evaluation has worked out is used again wherever the boxes are the same.
+    """
 
     measure = "f"
 
-    def __init__(self, truth: Side, result: Side, title: Callable[[int], str] = frame_number):
+    def __init__(
+        self,
+        truth: Side,
+        result: Side,
+        title: Callable[[int], str] = frame_number,
+        earlier: "TrackingEvaluation | None" = None,
+    ):
         super().__init__(truth, result, title)
+        # Only its parts are kept, or each evaluation would keep all before it alive.
+        self._earlier = {key: vars(earlier).get(key) for key in _PARTS} if earlier else {}
         boxes, ignored, excusing = truth.rows
         found = result.rows.boxes
-        self._span = truth.span
         scored = self._scored(found.frames)
-        self._note_extent(int((~scored).sum()))
-        self.true = boxes.take(~ignored)
-        self.found = found.take(scored & ~mot.excused(boxes, excusing, found))
+        self._note_extent(found.size - int(np.count_nonzero(scored)))
+        self.true = boxes.only(~ignored)
+        self.found = found.only(scored & ~mot.excused(boxes, excusing, found))
 
-    def _scored(self, frames: Ints) -> Any:
+    def _scored(self, frames: Ints) -> Flags:
         """Which of these frames the truth speaks of."""
-        if self.truth.lists_frames:
-            return np.isin(frames, list(self.truth.faces))
-        return (frames >= self._span.start) & (frames < self._span.stop)
+        span = self.truth.span
+        if self.truth.lists_frames and len(self.truth.frames) < len(span):
+            return np.isin(frames, self.truth.frames)
+        return (frames >= span.start) & (frames < span.stop)
 
     def _note_extent(self, left_out: int) -> None:
-        name, true, own = self.result.name, self._span, self.result.span
+        name, true, own = self.result.name, self.truth.span, self.result.span
         if not own:
             self.notices.append(f"{name} has no boxes, so every face counts as lost.")
         elif (own != true or left_out) and true:
@@ -71,23 +83,25 @@ class TrackingEvaluation(Evaluation):
 
     @cached_property
     def score(self) -> tracking.TrackingScore:
-        listed = self.truth.faces.values() if self.truth.otb_absences else ()
-        empty = sum(not faces for faces in listed)
-        if absent := empty + int(tracking.absent_for_otb(self.true).sum()):
+        truth = self.truth
+        empty = (len(truth.frames) - len(truth.rows.boxes.by_frame.values)) * truth.otb_absences
+        if absent := empty + int(np.count_nonzero(tracking.absent_for_otb(self.true.boxes))):
             self.notices.append(
                 f"On {plural(absent, 'frame')} the true face is absent or over the left or top "
                 "edge. As in OTB's toolkit, these fail success and pass the 20 px test."
             )
-        return tracking.score_tracking(self.true, self.found, empty)
+        return tracking.TrackingScore(
+            self.true, self.found, empty, self._earlier.pop("score", None)
+        )
 
     @cached_property
     def identities(self) -> mot.MotScore:
-        return mot.score_mot(self.true, self.found)
+        return mot.MotScore(self.true, self.found, self._earlier.pop("identities", None))
 
     @cached_property
     def several(self) -> bool:
         has_ids = self.truth.has_ids and self.result.has_ids
-        return has_ids and any(len(np.unique(side.tracks)) > 1 for side in (self.true, self.found))
+        return has_ids and any(len(side.by_track.values) > 1 for side in (self.true, self.found))
 
     def totals(self) -> dict[str, Any]:
         totals = self.score.summary.totals()
@@ -103,14 +117,16 @@ class TrackingEvaluation(Evaluation):
         return self.score.frames, self.score.frame_f
 
     def frame_at(self, chart: int, x: float) -> int | None:
-        return nearest(self.true.frames, self.score.distance if chart else self.score.iou, x)
+        fits = self.score.fits
+        return nearest(self.true.frames, fits.distance if chart else fits.iou, x)
+
+    @cached_property
+    def _failures(self) -> TrackingFailures:
+        identities = self.identities if self.several else None
+        return TrackingFailures(self.score, identities, self._earlier.pop("_failures", None))
 
     def failures(self) -> list[Failure]:
-        switches = []
-        if self.several:
-            partner, switched = self.identities.partner, self.identities.switched
-            switches = id_switches(self.true, self.found, partner, switched)
-        return tracking_failures(self.true, self.found, self.score, switches)
+        return self._failures.all
 
     def involved(self, failure: Failure) -> tuple[list[Face], list[Face]]:
         true, found = super().involved(failure)
@@ -122,12 +138,16 @@ class TrackingEvaluation(Evaluation):
     def events(self) -> Table:
         score = self.score
         names = "precision", "recall", "f", "IoU", "centre error"
-        values = score.precision, score.recall, score.f, score.iou, score.distance
         words = np.where(score.partner == NONE, "lost", "matched")
-        return self._events(score.partner, score.false_alarm, words, names, values)
+        return self._events(score.partner, score.false_alarm, words, names, score.fits[:5])
 
     def _events(
-        self, partner: Ints, stray: Any, words: Any, names: Sequence[str], values: Sequence[Floats]
+        self,
+        partner: Ints,
+        stray: Flags,
+        words: Any,
+        names: Sequence[str],
+        values: Sequence[Floats],
     ) -> Table:
         true, found = self.true, self.found
         ids = [None if row == NONE else int(found.tracks[row]) for row in partner.tolist()]
@@ -150,7 +170,7 @@ class MotEvaluation(TrackingEvaluation):
             if not side.has_ids and side.rows.boxes.size:
                 self.notices.append(f"{side.name} has no ids; its faces were linked by overlap.")
 
-    def _scored(self, frames: Ints) -> Any:
+    def _scored(self, frames: Ints) -> Flags:
         return super()._scored(frames) if self.truth.lists_frames else np.ones(len(frames), bool)
 
     def totals(self) -> dict[str, Any]:

@@ -1,6 +1,6 @@
 """Where the truth comes from: a label file, a project, or a clip that has either."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -60,24 +60,27 @@ class Truth:
     notices: list[str] = field(default_factory=list)
 
 
+def unreviewed(faces: Iterable[Sequence[Face]]) -> int:
+    """How many of some frames' faces are the machine's word alone."""
+    return sum(not all(m.state.by_person for m in face.marks) for own in faces for face in own)
+
+
 def review_of(
-    faces: Mapping[int, Sequence[Face]], frames: int
+    unseen: int, faces: int, listed: int, frames: int
 ) -> tuple[dict[str, float], list[str]]:
-    """How much of a project's truth is the machine's word alone, as figures and in sentences."""
-    marks = [face.marks for found in faces.values() for face in found]
-    unreviewed = sum(not all(mark.state.by_person for mark in own) for own in marks)
-    share, missing = unreviewed / max(1, len(marks)), frames - len(faces)
+    """How much of a project's truth no person has seen or is missing, as figures and sentences."""
+    share, missing = unseen / max(1, faces), frames - listed
     notices = [
-        f"Not reviewed by a person: {unreviewed:,} of the truth's {plural(len(marks), 'face')} "
+        f"Not reviewed by a person: {unseen:,} of the truth's {plural(faces, 'face')} "
         f"({share:.1%})."
-        if unreviewed or not marks
+        if unseen or not faces
         else "All of the truth was drawn, accepted or imported."
     ]
     if missing:
         notices.append(
             f"Not scored: {missing:,} of {plural(frames, 'frame')}, which have no truth."
         )
-    figures = {"unreviewed": share, "unreviewed_faces": unreviewed, "frames_without_truth": missing}
+    figures = {"unreviewed": share, "unreviewed_faces": unseen, "frames_without_truth": missing}
     return figures, notices
 
 
@@ -214,6 +217,7 @@ def _project_truth(folder: Path, progress: Progress) -> Truth:
     with Project.open(folder, read_only=True, progress=progress) as project:
         media, faces = project.media, project.truth(progress)
         labels = project_labels(project, faces)
-        review, notices = review_of(faces, len(media))
+        counts = unreviewed(faces.values()), sum(map(len, faces.values()))
+        review, notices = review_of(*counts, len(faces), len(media))
         notices.insert(0, f"The truth is the project {folder.name}.")
         return Truth(labels, media.path, media.is_sequence, media.names, review, notices)

@@ -1,0 +1,75 @@
+"""A comparison as the panel shows it, worked out in full away from the window's thread."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from facetruth.labels import Floats
+from facetruth.scoring.failures import Failure
+from facetruth.workflows.charts import Chart
+from facetruth.workflows.report import Cell
+from facetruth.workflows.scores.comparison import Comparison, Mode
+from facetruth.workflows.scores.detections import DetectionEvaluation
+from facetruth.workflows.scores.evaluation import Evaluation, merged
+
+
+class Outcome(NamedTuple):
+    """Of one result. `scores` has a value per frame, or NaN."""
+
+    summary: Sequence[Mapping[str, Cell]]
+    scores: Floats
+    failures: Sequence[Failure]
+
+
+@dataclass(frozen=True)
+class View:
+    """`evaluations` are at the chosen confidences, and each has an outcome."""
+
+    comparison: Comparison = field(default_factory=Comparison)
+    evaluations: Sequence[Evaluation] = ()
+    outcomes: Sequence[Outcome] = ()
+    charts: Sequence[Chart] = ()
+
+    @classmethod
+    def of(cls, scored: Comparison, thresholds: Mapping[str, float], frames: int) -> "View":
+        evaluations = [
+            own.at(thresholds[own.result.name])
+            if isinstance(own, DetectionEvaluation) and own.result.name in thresholds
+            else own
+            for own in scored.evaluations
+        ]
+        outcomes = []
+        for own in evaluations:
+            scores, (indexes, values) = np.full(frames, np.nan), own.frame_scores()
+            scores[indexes] = values
+            outcomes.append(Outcome(own.summary(), scores, own.failures()))
+        charts = merged(chart for own in evaluations for chart in own.charts())
+        return cls(scored, evaluations, outcomes, charts)
+
+    @property
+    def notices(self) -> list[str]:
+        own = (notice for evaluation in self.evaluations for notice in evaluation.notices)
+        return list(dict.fromkeys([*self.comparison.notices, *own]))
+
+    @property
+    def worst_first(self) -> bool:
+        """Otherwise the failures are in frame order."""
+        return self.comparison.mode is Mode.LANDMARKS
+
+    def failures(self, result: int) -> Sequence[Failure]:
+        return self.outcomes[result].failures if result < len(self.outcomes) else ()
+
+    def failure_at(self, result: int, index: int) -> int:
+        """The number of the first failure that covers a frame, or -1."""
+        found = (n for n, f in enumerate(self.failures(result)) if f.first <= index <= f.last)
+        return next(found, -1)
+
+    def failure_beside(self, result: int, current: int, index: int, way: int) -> int:
+        """The next or previous failure: from the `current` one, or if that is -1, from a frame."""
+        failures = self.failures(result)
+        if current >= 0:
+            return (current + way) % len(failures)
+        passed = 0 if self.worst_first else sum(failure.first <= index for failure in failures)
+        return (passed - (way < 0)) % len(failures)
