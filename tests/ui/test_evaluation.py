@@ -65,6 +65,13 @@ def test_a_key_steps_through_the_failures_and_one_loops(person, panel):
     assert not person.window.playback.playing and set(seen) <= set(range(4, 21))
     click_cell(panel.totals, 1)
     assert panel.failures.rows.count == 0
+    person.press("Ctrl+Tab")
+    assert panel.failures.rows.count == 2
+
+
+def test_a_lost_face_is_pointed_out(panel):
+    drawing = panel.reviewer.evaluation.drawing
+    assert drawing(30).wrong == [(moving(40)[30], "lost by poor")] and not drawing(29).wrong
 
 
 def test_truth_is_green_and_the_result_red_and_dashed(person, panel):
@@ -112,6 +119,8 @@ def test_a_note_goes_into_the_report(person, panel, tmp_path, monkeypatch, run):
     )
     for name in "ab":
         assert "11–15\nonto the &lt;neck&gt;" in (tmp_path / name / "report.html").read_text()
+        kinds = (tmp_path / name / "frames-by-kind-of-failure.csv").read_text().split()
+        assert kinds[:2] == ["result,lost,drifted", "poor,10,5"]
 
 
 def test_results_are_run_loaded_refused_and_remembered(person, panel, tmp_path, monkeypatch):
@@ -191,10 +200,10 @@ def test_the_table_by_condition_leads_to_a_clip(person, tmp_path):
 def load(person, monkeypatch, result):
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(result)], ""))
     person.choose("Load results…")
-    panel = Evaluating.of(person.window).made
-    person.wait_for(lambda: panel.reviewer.view.comparison.results)
+    own = Evaluating.of(person.window)
+    person.wait_for(lambda: own.made and own.made.reviewer.view.comparison.results)
     person.wait()
-    return panel
+    return own.made
 
 
 def test_the_first_result_brings_in_the_clips_own_label_file(person, tmp_path, monkeypatch):

@@ -90,7 +90,18 @@ class Boxes:
         return Boxes(self.frames[flags], self.tracks[flags], self.boxes.compress(flags, 0))
 
     def patched(self, patch: "Patch", fresh: "Boxes") -> "Boxes":
-        return Boxes(*map(patch.onto, self.columns, fresh.columns))
+        old = self.take(slice(patch.start, patch.stop))
+        if not (
+            np.array_equal(old.frames, fresh.frames) and np.array_equal(old.tracks, fresh.tracks)
+        ):
+            return Boxes(*map(patch.onto, self.columns, fresh.columns))
+        moved = Boxes(self.frames, self.tracks, patch.onto(self.boxes, fresh.boxes))
+        vars(moved).update(vars(self) | {"boxes": moved.boxes})  # the groupings still hold
+        return moved
+
+    def same_rows(self, other: "Boxes") -> bool:
+        """Whether the two are known to differ in nothing but the places of boxes."""
+        return self.frames is other.frames and self.tracks is other.tracks
 
     @property
     def columns(self) -> tuple[Ints, Ints, Floats]:
@@ -144,16 +155,16 @@ class Patch(NamedTuple):
         return self.start + self.length - self.stop
 
     def onto(self, earlier: NDArray[Any], fresh: NDArray[Any] | float) -> NDArray[Any]:
-        middle = np.broadcast_to(
-            np.asarray(fresh, earlier.dtype), (self.length, *earlier.shape[1:])
-        )
-        return np.concatenate([earlier[: self.start], middle, earlier[self.stop :]])
+        whole = np.empty((len(earlier) + self.shift, *earlier.shape[1:]), earlier.dtype)
+        whole[: self.start], whole[self.new.stop :] = earlier[: self.start], earlier[self.stop :]
+        whole[self.new] = fresh
+        return whole
 
     def moved(self, rows: Ints) -> Ints:
         """Where some of the earlier rows are now. NONE stays."""
         after = rows >= self.stop
-        moved = rows + after * self.shift
-        moved[(rows >= self.start) & ~after] = GONE
+        moved = rows + after * self.shift if self.shift else rows.copy()
+        moved[(rows >= self.start) ^ after] = GONE
         return moved
 
     def placed(self, rows: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """Why a tracker failed: its bad frames, gathered into stretches of one kind."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from itertools import pairwise
 from operator import attrgetter
@@ -54,6 +55,14 @@ class Failure(NamedTuple):
         return f"{self.kind.capitalize()} {self.detail}".strip()
 
 
+def frames_by_kind(failures: Iterable[Failure]) -> Counter[FailureKind]:
+    """The summed lengths of each kind's stretches."""
+    counts: Counter[FailureKind] = Counter()
+    for failure in failures:
+        counts[failure.kind] += failure.last - failure.first + 1
+    return counts
+
+
 _KINDS = (FailureKind.LOST, FailureKind.OTHER_FACE, FailureKind.DRIFTED, FailureKind.WRONG_SIZE)
 _LOST, _OTHER_FACE, _DRIFTED, _WRONG_SIZE = range(4)
 
@@ -83,8 +92,11 @@ class TrackingFailures:
         touched = (places[1] < revised.stop) & (places[2] >= revised.start)
         keys = zip(*(part.tolist() for part in places), strict=True)
         for number, (key, stale) in enumerate(zip(keys, touched.tolist(), strict=True)):
-            own = None if stale else known.get(key)
-            self._by_run[key] = own = own or _stretches(score, rows[starts[number] : stops[number]])
+            own = known.get(key, [])
+            if stale or not own:
+                kept = (f for f in own if f.last < revised.start or f.first >= revised.stop)
+                own = _stretches(score, rows[starts[number] : stops[number]], kept)
+            self._by_run[key] = own
             failures += own
         rows, starts, stops = _runs(result, score.false_alarm)
         frames = (result.frames[rows[at]] for at in (starts, stops - 1, (starts + stops) // 2))
@@ -116,27 +128,32 @@ def _runs(boxes: Boxes, flagged: Flags) -> tuple[Ints, Ints, Ints]:
     return rows, edges[:-1], edges[1:]
 
 
-def _stretches(score: TrackingScore, rows: Ints) -> list[Failure]:
+def _stretches(score: TrackingScore, rows: Ints, kept: Iterable[Failure]) -> list[Failure]:
+    """Of one run. One that has the same frames as a `kept` one is not described again."""
     kinds, found = np.full(len(rows), _LOST), score.partner[rows] != NONE
     placed = rows[found]
     elsewhere = score.elsewhere[score.partner[placed]]
     on_another = elsewhere > np.maximum(score.fits.iou[placed], _ON_A_FACE)
     kinds[found] = np.where(on_another, _OTHER_FACE, _DRIFTED + score.fits.misfit[placed])
-    return [_stretch(score, rows[part], kinds[part]) for part in _by_kind(kinds)]
+    known, frames = {(f.first, f.last): f for f in kept}, score.truth.frames[rows]
+    return [
+        known.get((frames.item(a), frames.item(b - 1))) or _stretch(score, rows[a:b], kinds[a:b])
+        for a, b in _by_kind(kinds)
+    ]
 
 
-def _by_kind(kinds: Ints) -> Iterator[slice]:
+def _by_kind(kinds: Ints) -> Iterator[tuple[int, int]]:
     starts = [0, *(np.flatnonzero(kinds[1:] != kinds[:-1]) + 1).tolist()]
     start, current, settled = 0, int(kinds[0]), False
     spans = pairwise([*starts, len(kinds)])
     for kind, (first, stop) in zip(kinds[starts].tolist(), spans, strict=True):
         lasts, misplaced = stop - first >= _SHORT, kind >= _DRIFTED <= current
         if kind != current and (not misplaced or (lasts and settled)):
-            yield slice(start, first)
+            yield start, first
             start, current, settled = first, kind, False
         if lasts:
             current, settled = kind, True
-    yield slice(start, None)
+    yield start, len(kinds)
 
 
 def _stretch(score: TrackingScore, rows: Ints, kinds: Ints) -> Failure:

@@ -77,18 +77,18 @@ class TrackingScore:
         self.elsewhere: Floats
         """Per result row, its greatest IoU with a face that is not its own."""
         self._match(revision, earlier)
-        self.partner: Ints = _with_drifts(truth, result, self._matched)
+        self.partner: Ints
         """Per truth row, the result's row or NONE."""
-        self.false_alarm = unmatched(self.partner, result.size)
-        stale = np.flatnonzero(_stale(self.partner, earlier.partner if earlier else None, revision))
+        self.false_alarm: Flags
+        self._held: Ints
+        stale, held_anew = self._pair(revision, earlier)
         fits = _fits(truth.boxes[stale], self._boxes_at(self.partner[stale]))
         fits.distance[self.partner[stale] == NONE] = np.nan
         self.fits: Fits = Fits(*_renewed(earlier.fits if earlier else None, revision, stale, fits))
         ends = *revision.frames[:1], *revision.frames[-1:]
         self.revised = spanning([*ends, *truth.frames[np.r_[stale[:1], stale[-1:]]].tolist()])
         """The frames outside which all is as in the earlier score."""
-        self._held: Ints = _held(truth, self.partner)
-        self._steps: Sequence[Ints] = self._otb_steps(revision, earlier)
+        self._steps: Sequence[Ints] = self._otb_steps(held_anew, revision, earlier)
         self.frames, place, faces = truth.by_frame
         rates = self.fits[:3]
         by_frame = [v if len(faces) == len(v) else np.bincount(place, v) / faces for v in rates]
@@ -118,18 +118,39 @@ class TrackingScore:
             elsewhere = revision.result.onto(earlier.elsewhere, elsewhere)
         self._matched, self.elsewhere = partner, elsewhere
 
+    def _pair(self, revision: Revision, earlier: "TrackingScore | None") -> tuple[Ints, Ints]:
+        """Follow the matches through the clip. Gives the truth rows to measure again: against
+        their partner, and against the box that OTB holds."""
+        truth, result, new = self.truth, self.result, revision.truth.new
+        if (
+            earlier
+            and result is earlier.result
+            and truth.same_rows(earlier.truth)
+            and np.array_equal(self._matched[new], earlier._matched[new])
+        ):  # the usual fix, which moves a true box and leaves every pair as it was
+            self.partner, self._held = earlier.partner, earlier._held
+            self.false_alarm, stale = earlier.false_alarm, np.zeros(truth.size, bool)
+            stale[new] = True
+            held_anew = stale
+        else:
+            self.partner = _with_drifts(truth, result, self._matched)
+            self._held = _held(truth, self.partner)
+            self.false_alarm = unmatched(self.partner, result.size)
+            stale = _stale(self.partner, earlier.partner if earlier else None, revision)
+            held_anew = _stale(self._held, earlier._held if earlier else None, revision)
+        return np.flatnonzero(stale), np.flatnonzero(held_anew | (self._held == NONE))
+
     def _boxes_at(self, rows: Ints) -> Floats:
         boxes = np.zeros((len(rows), 4))
         boxes[rows != NONE] = self.result.boxes[rows[rows != NONE]]
         return boxes
 
-    def _otb_steps(self, revision: Revision, earlier: "TrackingScore | None") -> list[Ints]:
+    def _otb_steps(
+        self, stale: Ints, revision: Revision, earlier: "TrackingScore | None"
+    ) -> list[Ints]:
         """How many of `OVERLAPS` and of `DISTANCES` each face is over. As in the toolkit, an absent
         face fails success and passes precision."""
         truth, held = self.truth, self._held
-        stale = np.flatnonzero(
-            _stale(held, earlier._held if earlier else None, revision) | (held == NONE)
-        )
         true, boxes = truth.boxes[stale], self._boxes_at(held[stale])
         firsts = truth.track_order[truth.track_starts]
         starting = held[stale] == NONE

@@ -24,8 +24,11 @@ class LineStyle(NamedTuple):
 
 
 TRUTH_STYLE = LineStyle("#22c55e")
-_COLOURS = ("#ef4444", "#3b82f6", "#e69f00", "#c054e0", "#14b8c4", "#a0785a", "#8a8f98")
+ERROR_LINE = LineStyle("#ffe14d")
+_COLOURS = ("#ef4444", "#3b82f6", "#c054e0", "#14b8c4", "#a0785a", "#f472b6", "#8a8f98")
+"""None is orange, since a dashed orange box is a guess."""
 _DASHES = ((4, 2), (1, 2), (6, 2, 1, 2), (10, 3), (4, 2, 1, 2, 1, 2), (2, 5))
+_CELLS = 1000
 
 
 def result_style(number: int) -> LineStyle:
@@ -55,6 +58,14 @@ class Chart(NamedTuple):
 
     def styled(self) -> list[tuple[Curve, LineStyle]]:
         return [(curve, curve.style or result_style(n)) for n, curve in enumerate(self.curves)]
+
+    def drawn(self, curve: Curve) -> tuple[Floats, Floats]:
+        """A curve's points, without those that no screen could tell from the one before."""
+        (xs, ys), (x_range, y_range) = curve.points(), self.ranges()
+        cells = np.floor(np.c_[xs / np.ptp(x_range), ys / np.ptp(y_range)] * _CELLS)
+        kept = np.ones(len(xs), bool)
+        kept[1:-1] = (cells[1:-1] != cells[:-2]).any(1)
+        return xs[kept], ys[kept]
 
     def nearest(self, x: float, y: float, preferred: str = "") -> Curve:
         """The curve closest to a point as the chart is drawn; of two as close, the preferred."""
@@ -107,7 +118,7 @@ def chart_svg(chart: Chart) -> str:
         parts.append(_text(_LEFT - 6, y + 4, f"{tick:g}", 'text-anchor="end"'))
     placed = f'transform="translate({_LEFT} {_TOP - 1})" clip-path="url(#plot)"'
     for row, (curve, style) in enumerate(chart.styled()):
-        xs, ys = curve.points()
+        xs, ys = chart.drawn(curve)
         path = _path((xs - x0) / (x1 - x0) * _WIDTH, (y1 - ys) / (y1 - y0) * _HEIGHT + 1)
         dashes = " ".join(f"{length * 1.6:g}" for length in style.dashes) or "none"
         pen = f'fill="none" stroke="{style.colour}" stroke-width="1.6" stroke-dasharray="{dashes}"'

@@ -65,6 +65,12 @@ def write_report(folder: Path, title: str, parts: Sequence[Part]) -> Path:
     return folder / PAGE
 
 
+def report_folder(chosen: Path, name: str) -> Path:
+    """Where a report on `name` goes, so that its dozen files are not strewn among other things."""
+    in_use = chosen.is_dir() and any(chosen.iterdir()) and not (chosen / PAGE).exists()
+    return chosen / f"{name}-report" if in_use else chosen
+
+
 def page_html(title: str, parts: Sequence[Part]) -> str:
     body = "\n".join(map(_part_html, parts))
     return (

@@ -38,6 +38,10 @@ def everything(evaluation):
 def fixed(rng, truth, found):
     """Some frames with faces moved, removed, added, renamed or ignored, or with no truth."""
     start = rng.randrange(FRAMES)
+    if rng.random() < 0.4 and start in truth.faces:
+        shifted = (face.bounds.moved(rng.choice([-40, 1, 12]), 0) for face in truth.faces[start])
+        own = [face.with_mark(Mark(next(shifted))) for face in truth.faces[start]]
+        return truth.revised(range(start, start + 1), {start: own})
     indexes, faces = range(start, min(start + rng.choice([1, 1, 1, 3, 12]), FRAMES)), {}
     for index in (index for index in indexes if rng.random() > 0.15):
         own = {face.track: face for face in truth.faces.get(index, ()) if rng.random() > 0.15}

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QUrl
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QFrame, QGridLayout, QScrollArea, QWidget
 
 from facetruth.ui.datasets.page import Page
+from facetruth.ui.exchange.written import announce
 from facetruth.ui.widgets import button, column, label, row
 from facetruth.workflows.charts import Chart
 from facetruth.workflows.fresh import unused
@@ -79,6 +79,4 @@ class ReportPage(Page):
         if parent := QFileDialog.getExistingDirectory(self, "Make the report's folder in", start):
             out, title = unused(Path(parent), "data-set-report"), self.heading.text()
             if page := self.session.attempt(lambda: write_report(out, title, self.parts)):
-                url = QUrl.fromLocalFile(page)
-                choices = {"Open": lambda: QDesktopServices.openUrl(url), "Dismiss": lambda: None}
-                self.main.notify(f"Wrote {page}", choices)
+                announce(self.main, page)

@@ -18,8 +18,8 @@ from PySide6.QtWidgets import (
 from facetruth.datasets import conditions
 from facetruth.datasets.conditions import Conditions
 from facetruth.files import printable
-from facetruth.tasks import Progress
-from facetruth.ui.evaluation.panel import Panel, announce
+from facetruth.ui.evaluation.files import ask_for_report
+from facetruth.ui.evaluation.reviewer import Reviewer
 from facetruth.ui.evaluation.totals import ScoreTable
 from facetruth.ui.widgets import button, label, row
 from facetruth.ui.window import Window
@@ -37,9 +37,11 @@ _HINT = "Choose a condition to list its clips, and click a clip to review its fa
 class ConditionsPage(QWidget):
     """About the folder of clips that is open, or else the folder that the open clip is in."""
 
-    def __init__(self, window: Window, panel: Callable[[], Panel]) -> None:
+    def __init__(
+        self, window: Window, reviewing: Callable[[Callable[[Reviewer], object]], object]
+    ) -> None:
         super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus)
-        self._window, self._session, self._panel = window, window.session, panel
+        self._window, self._session, self._reviewing = window, window.session, reviewing
         self._folder = self._results = Path()
         self._scores: Scores | None = None
         self._listed: list[str] = []
@@ -131,7 +133,7 @@ class ConditionsPage(QWidget):
         def compare(sources: list[Source], notices: list[str]) -> None:
             session.go(session.wanted)
             session.refresh()
-            self._panel().reviewer.add(sources)
+            self._reviewing(lambda reviewer: reviewer.add(sources))
             for notice in notices:
                 window.notify(notice)
 
@@ -154,16 +156,11 @@ class ConditionsPage(QWidget):
         )
 
     def _choose_report(self) -> None:
-        scores, start = self._scores, str(self._folder)
-        if scores and (
-            name := QFileDialog.getExistingDirectory(self, "Folder for the report", start)
-        ):
-
-            def work(progress: Progress) -> Path:
-                return reporting.write_scores(scores, Path(name), progress=progress)
-
-            self._session.jobs.start(
-                "Writing the report", work, lambda path: announce(self._window, path)
+        if scores := self._scores:
+            ask_for_report(
+                self._window,
+                self._folder,
+                lambda folder, progress: reporting.write_scores(scores, folder, progress=progress),
             )
 
 

@@ -1,6 +1,5 @@
 """The list of a result's failures, with their thumbnails, and the note on the current one."""
 
-from dataclasses import dataclass, field
 from functools import cached_property
 
 from PySide6.QtCore import QEvent, QObject, Qt, QTimer
@@ -9,9 +8,9 @@ from PySide6.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
 from facetruth.files import printable
 from facetruth.formats.text import plural
-from facetruth.labels import Face, Kind, Shape
+from facetruth.labels import Kind
 from facetruth.media import Media
-from facetruth.scoring.failures import Failure
+from facetruth.scoring.failures import Failure, FailureKind
 from facetruth.ui.evaluation.reviewer import Reviewer
 from facetruth.ui.images import to_qimage
 from facetruth.ui.panels.rows import RowList, RowLook
@@ -22,22 +21,12 @@ from facetruth.vision.detection import Engine
 from facetruth.workflows.charts import result_style
 from facetruth.workflows.scores import comparison, pictures
 from facetruth.workflows.scores.evaluation import Evaluation
+from facetruth.workflows.scores.pictures import Scene
 from facetruth.workflows.scores.reporting import frame_or_none, note_on
-from facetruth.workflows.scores.tracks import TrackingEvaluation
 from facetruth.workflows.scores.truth import Note
 
 _SIZE = 174, 138
 _LONGEST_NOTE = 2000
-
-
-@dataclass(frozen=True)
-class _Subject:
-    """All that a thumbnail shows, so that it is made again only if that changes."""
-
-    failure: Failure
-    number: int
-    shapes: tuple[Face | Shape, ...]
-    evaluation: Evaluation = field(compare=False)
 
 
 class FailureList(QWidget):
@@ -49,7 +38,7 @@ class FailureList(QWidget):
         )
         self._media: Media | None = None
         self._notes: list[Note] = []
-        self._renamed: dict[_Subject, Failure] = {}
+        self._renamed: dict[Scene, Failure] = {}
         self._noting: tuple[Evaluation, Failure] | None = None
         self.rows = RowList(self._look, pictures=True)
         self.rows.setMinimumHeight(2 * self.rows.row_height)
@@ -60,7 +49,11 @@ class FailureList(QWidget):
         self.note.installEventFilter(self)
         self._title = label(bold=True)
         self._title.setMinimumWidth(60)
-        names = {"Previous failure": "‹", "Next failure": "Next  T", "Loop the failure": "Loop  Y"}
+        names = {
+            "Previous failure": "Back",
+            "Next failure": "Next (T)",
+            "Loop the failure": "Loop (Y)",
+        }
         buttons = [action_button(window.commands[name], text) for name, text in names.items()]
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
@@ -121,36 +114,32 @@ class FailureList(QWidget):
     def _want(self, rows: range) -> None:
         if rows and self._media is None:
             self._media = self._session.project.media.clone(0)
-        self._thumbnails.want(list(map(self._subject, rows)))
+        self._thumbnails.want(list(map(self._scene, rows)))
 
-    def _subject(self, number: int) -> _Subject:
-        evaluation, failure = self._reviewer.evaluation, self._reviewer.failures[number]
-        assert evaluation
-        shapes = (
-            *evaluation.truth.faces.get(failure.shown, ()),
-            *evaluation.drawing(failure.shown).shapes,
-        )
-        return _Subject(failure, self._reviewer.chosen, shapes, evaluation)
+    def _scene(self, number: int) -> Scene:
+        reviewer = self._reviewer
+        assert reviewer.evaluation
+        style = result_style(reviewer.chosen)
+        return Scene.of(reviewer.evaluation, reviewer.failures[number], style)
 
     def _look(self, number: int) -> RowLook:
-        subject = self._subject(number)
-        evaluation, failure = subject.evaluation, self._renamed.get(subject, subject.failure)
+        scene, evaluation = self._scene(number), self._reviewer.evaluation
+        assert evaluation
+        failure = self._renamed.get(scene, scene.failure)
         place, frames = evaluation.place(failure), failure.last - failure.first + 1
         if self._session.project.media.is_sequence:
             place = f"Frames {place} ({frames:,})" if frames > 1 else f"Frame {place}"
         note = note_on(self._notes, evaluation, failure)
         detail = " · ".join(filter(None, (place, note and f"“{note}”")))
-        return RowLook(failure.title, detail, picture=self._thumbnails.get(subject))
+        return RowLook(failure.title, detail, picture=self._thumbnails.get(scene))
 
     @cached_property
     def _engine(self) -> Engine | None:
         return pictures.local_engine()
 
-    def _make(self, subject: _Subject) -> QImage:
+    def _make(self, scene: Scene) -> QImage:
         """On the thumbnails' thread."""
-        evaluation, failure = subject.evaluation, subject.failure
-        image = frame_or_none(self._media, failure.shown)
-        if isinstance(evaluation, TrackingEvaluation) and image is not None and self._engine:
-            self._renamed[subject] = pictures.second_look(evaluation, failure, image, self._engine)
-        style = result_style(subject.number)
-        return to_qimage(pictures.failure_picture(evaluation, style, failure, image, _SIZE, 4))
+        image = frame_or_none(self._media, scene.failure.shown)
+        if scene.failure.kind is FailureKind.DRIFTED and image is not None and self._engine:
+            self._renamed[scene] = pictures.second_look(scene, image, self._engine)
+        return to_qimage(pictures.failure_picture(scene, image, _SIZE, 4))

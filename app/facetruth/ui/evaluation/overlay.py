@@ -1,17 +1,18 @@
 """Painting results over the picture."""
 
+from collections.abc import Sequence
+
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from facetruth.files import printable
-from facetruth.labels import Landmarks, Shape
+from facetruth.labels import Box, Landmarks, Shape
 from facetruth.ui.canvas import painting
 from facetruth.ui.canvas.viewport import Viewport
-from facetruth.ui.evaluation.plot import pen_of
-from facetruth.workflows.charts import LineStyle
+from facetruth.ui.evaluation.pens import pen_of
+from facetruth.workflows.charts import ERROR_LINE, LineStyle
 from facetruth.workflows.overlay import outlines
 from facetruth.workflows.scores.evaluation import Drawing
-from facetruth.workflows.scores.pictures import ERROR_LINE
 
 _MOST_NAMED = 3
 
@@ -20,8 +21,7 @@ def paint_result(
     painter: QPainter, view: Viewport, drawing: Drawing, style: LineStyle, name: str | None
 ) -> None:
     """The chosen result has a `name`. It is bolder, and shows what is wrong with it."""
-    for shape in drawing.shapes:
-        _paint_dashed(painter, view, shape, style, 2.5 if name else 1.5)
+    _paint_dashed(painter, view, drawing.shapes, style, 2.5 if name else 1.5)
     if name is None:
         return
     painter.setPen(pen_of(ERROR_LINE, 1.5))
@@ -37,13 +37,18 @@ def paint_result(
 
 
 def _paint_dashed(
-    painter: QPainter, view: Viewport, shape: Shape, style: LineStyle, width: float
+    painter: QPainter, view: Viewport, shapes: Sequence[Shape], style: LineStyle, width: float
 ) -> None:
     """The dark edge is dashed too: a solid one would fill the gaps that tell results apart."""
     pen = pen_of(style, width)
-    if isinstance(shape, Landmarks):
-        painting.paint_shape(painter, view, shape, pen)
-        return
+    boxes, rounds = [], []
+    for shape in shapes:
+        if isinstance(shape, Landmarks):
+            painting.paint_shape(painter, view, shape, pen)
+        elif isinstance(shape, Box):
+            boxes.append(view.rect(shape))
+        else:
+            rounds.append(QPolygonF(list(map(view.to_screen, outlines(shape)[0]))))
     edge = QPen(pen)
     edge.setColor(painting.SHADE)
     edge.setWidthF(width + 1.5)
@@ -51,4 +56,6 @@ def _paint_dashed(
     painter.setBrush(Qt.BrushStyle.NoBrush)
     for stroke in (edge, pen):
         painter.setPen(stroke)
-        painter.drawPolyline(QPolygonF(list(map(view.to_screen, outlines(shape)[0]))))
+        painter.drawRects(boxes)  # in one call, as each call may wait for another thread
+        for outline in rounds:
+            painter.drawPolyline(outline)

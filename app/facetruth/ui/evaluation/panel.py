@@ -1,16 +1,16 @@
 """The evaluation panel: totals, curves and failures, and what they add to picture and timeline."""
 
 import math
-from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker, QSize, Qt, QUrl
-from PySide6.QtGui import QColor, QDesktopServices, QHideEvent, QPainter, QResizeEvent, QShowEvent
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtGui import QColor, QHideEvent, QPainter, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QComboBox,
-    QFileDialog,
     QMenu,
     QPushButton,
+    QSizePolicy,
     QSlider,
     QSplitter,
     QTabBar,
@@ -19,22 +19,20 @@ from PySide6.QtWidgets import (
 )
 
 from facetruth.files import printable
-from facetruth.tasks import Progress
 from facetruth.ui.canvas.viewport import Viewport
+from facetruth.ui.evaluation import files
 from facetruth.ui.evaluation.failures import FailureList
 from facetruth.ui.evaluation.overlay import paint_result
-from facetruth.ui.evaluation.plot import ChartView, pen_of
+from facetruth.ui.evaluation.pens import timeline_pen
+from facetruth.ui.evaluation.plot import ChartView
 from facetruth.ui.evaluation.reviewer import Reviewer
 from facetruth.ui.evaluation.totals import ScoreTable, swatch
 from facetruth.ui.widgets import action_button, column, label, row
 from facetruth.ui.window import Window
 from facetruth.workflows.charts import TRUTH_STYLE, as_text, result_style
-from facetruth.workflows.report import PAGE
-from facetruth.workflows.scores import comparison, pictures, reporting
 from facetruth.workflows.scores.comparison import Mode
 from facetruth.workflows.scores.detections import DetectionEvaluation
 from facetruth.workflows.scores.evaluation import summary_table
-from facetruth.workflows.scores.inputs import Source
 from facetruth.workflows.scores.tracks import TrackingEvaluation
 
 _COLUMNS = {
@@ -58,10 +56,7 @@ _COLUMNS = {
 }
 """The totals that the panel has room for, with their headings."""
 _MOST_ROWS, _LONGEST_NOTICE = 6, 170
-_EMPTY = (
-    "Compare trackers, detectors or landmarks with this project's truth.\n\n"
-    "Use Add to load result files or to run a baseline."
-)
+_EMPTY = "Compare trackers, detectors or landmarks with this project's truth."
 
 
 class Panel(QWidget):
@@ -69,8 +64,7 @@ class Panel(QWidget):
         super().__init__()
         self._window, self._session = window, window.session
         self.reviewer = reviewer = Reviewer(window.session, window.playback, self)
-        self.go_to_truth = False
-        """Whether to move to the first frame with truth, once that is known."""
+        self._to_truth = False
         self._owners: list[int] = []
         """The result that each row of the totals is about."""
         self.mode = QComboBox()
@@ -80,6 +74,7 @@ class Panel(QWidget):
         self.notice, self.confidence = label(muted=True, wrap=True), label()
         self.slider = QSlider(Qt.Orientation.Horizontal)
         self.chart_tabs = QTabBar(expanding=False, drawBase=False, documentMode=True)
+        self._axes = label(muted=True)
         self.failures = FailureList(window, reviewer)
         self._lay_out()
         self.mode.textActivated.connect(lambda text: reviewer.set_mode(Mode(text)))
@@ -96,7 +91,10 @@ class Panel(QWidget):
         commands = self._window.commands
         add, more = QMenu(self), QMenu(self)
         add.addAction(commands["Load results…"])
-        add.addAction("Load a folder as one result…", self._choose_result_folder)
+        add.addAction(
+            "Load a folder as one result…",
+            lambda: files.choose_result_folder(self._window, self.reviewer),
+        )
         add.addMenu(commands.menu("Tools/Run a tracker"))
         add.addMenu(commands.menu("Tools/Run a detector"))
         remove = more.addAction("Remove the chosen result", self.reviewer.remove)
@@ -120,13 +118,18 @@ class Panel(QWidget):
         self.confidence.setMinimumWidth(
             self.fontMetrics().horizontalAdvance("Confidence ≥ 0.00000")
         )
-        curves = column(self.chart_tabs, self.chart)
+        self._axes.setAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
+        self._axes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        above = row(self.chart_tabs, self._axes)
+        if isinstance(line := above.layout(), QBoxLayout):
+            line.setStretch(1, 1)
+        curves = column(above, self.chart)
         if curves_layout := curves.layout():
             curves_layout.setSpacing(0)
         self._lower = QSplitter(Qt.Orientation.Vertical)
         self._lower.addWidget(curves)
         self._lower.addWidget(self.failures)
-        self._lower.setSizes([420, 580])
+        self._lower.setSizes([360, 640])
         self._empty = label(muted=True, wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = QVBoxLayout(self)
@@ -140,10 +143,10 @@ class Panel(QWidget):
         ):
             layout.addWidget(widget)
         layout.addWidget(self._lower, 1)
-        layout.addWidget(self._empty, 1)
-
-    def sizeHint(self) -> QSize:
-        return QSize(460, 500)
+        load = action_button(commands["Load results…"], "Load results…")
+        load.setAutoRaise(False)
+        self._start = column(None, self._empty, row(None, load, None), None)
+        layout.addWidget(self._start, 1)
 
     def showEvent(self, event: QShowEvent) -> None:
         self.reviewer.set_active(True)
@@ -169,7 +172,7 @@ class Panel(QWidget):
         self.notice.setText(text if len(text) < _LONGEST_NOTICE else f"{text[:_LONGEST_NOTICE]}…")
         self.notice.setToolTip("".join(f"<p>{as_text(notice)}</p>" for notice in notices))
         self._empty.setText(text or ("Scoring…" if self.reviewer.sources else _EMPTY))
-        self._empty.setVisible(not evaluations)
+        self._start.setVisible(not evaluations)
         for widget in (self._lower, self.notice):
             widget.setVisible(bool(evaluations))
         titles = [printable(chart.title).replace("&", "&&") for chart in view.charts]
@@ -181,8 +184,8 @@ class Panel(QWidget):
         self._show_chart()
         self._show_slider()
         self._show_around()
-        if evaluations and self.go_to_truth:
-            self.go_to_truth = False
+        if evaluations and self._to_truth:
+            self._to_truth = False
             if self._session.wanted not in scored.truth.span:
                 self._session.go(scored.truth.span.start)
         self._window.refresh_actions()
@@ -211,7 +214,11 @@ class Panel(QWidget):
     def _show_chart(self) -> None:
         number, evaluation = self.chart_tabs.currentIndex(), self.reviewer.evaluation
         if 0 <= number < len(self.reviewer.view.charts):
-            self.chart.show_chart(self.reviewer.view.charts[number])
+            self.chart.show_chart(chart := self.reviewer.view.charts[number])
+            self._axes.setText(f"x: {chart.x_label}")
+            self.chart.setToolTip(
+                f"{chart.y_label} against “{chart.x_label}”. Click a curve to go to such a frame."
+            )
             if isinstance(evaluation, DetectionEvaluation):
                 totals = evaluation.totals()
                 rate = totals["continuous_rate" if number else "true_positive_rate"]
@@ -252,12 +259,13 @@ class Panel(QWidget):
 
     def _show_around(self) -> None:
         evaluations = self.reviewer.view.evaluations if self.isVisible() else ()
+        chosen = self.reviewer.chosen
         curves = [
-            (own.scores, pen_of(result_style(number), 2 if number == self.reviewer.chosen else 1))
+            (own.scores, timeline_pen(result_style(number), number == chosen, len(own.scores)))
             for number, own in enumerate(self.reviewer.view.outcomes if evaluations else ())
         ]
         if curves:
-            curves.insert(0, curves.pop(self.reviewer.chosen))
+            curves.insert(0, curves.pop(chosen))
         in_time = evaluations and isinstance(evaluations[0], TrackingEvaluation)
         failures = self.reviewer.failures if in_time else ()
         self._window.timeline.set_curves(curves, [range(f.first, f.last + 1) for f in failures])
@@ -275,65 +283,21 @@ class Panel(QWidget):
 
     # Commands
 
-    def _beside(self, name: str = "") -> str:
-        path = self._session.project.media.path.absolute()
-        return str(path.with_name(f"{path.stem}{name}") if name else path.parent)
+    def go_to_truth(self) -> None:
+        """Move to the first frame with truth, once that is known."""
+        self._to_truth = True
+        self._show()
 
     def choose_results(self) -> None:
-        names, _ = QFileDialog.getOpenFileNames(self, "Result files", self._beside())
-        if names:
-            self.reviewer.load([Source(Path(name)) for name in names])
+        files.choose_results(self._window, self.reviewer)
 
-    def _choose_result_folder(self) -> None:
-        if name := QFileDialog.getExistingDirectory(
-            self, "Folder of a result's files", self._beside()
-        ):
-            self.reviewer.load([Source(Path(name))])
+    def choose_report(self) -> None:
+        files.choose_report(self._window, self.reviewer)
+
+    def choose_video(self) -> None:
+        files.choose_video(self._window, self.reviewer)
 
     def edit_note(self) -> None:
         if self.reviewer.failure is None:
             self.reviewer.step(1)
         self.failures.note.setFocus()
-
-    def choose_report(self) -> None:
-        self._window.canvas.setFocus()  # stores a note that is being typed
-        if not (
-            name := QFileDialog.getExistingDirectory(self, "Folder for the report", self._beside())
-        ):
-            return
-        project, scored = self._session.project, self.reviewer.view.comparison
-        inner = Path(self._beside("-report")).name
-
-        def work(progress: Progress) -> Path:
-            folder = Path(name)
-            if folder.is_dir() and any(folder.iterdir()) and not (folder / PAGE).exists():
-                folder /= inner  # a dozen files are not strewn among other things
-            with project.media.clone(0) as media:
-                return reporting.write_scores(
-                    scored.scores(media), folder, comparison.notes(project), progress
-                )
-
-        self._session.jobs.start(
-            "Writing the report", work, lambda path: announce(self._window, path)
-        )
-
-    def choose_video(self) -> None:
-        name, _ = QFileDialog.getSaveFileName(
-            self, "Export a video", self._beside("-compared.mp4"), "Video (*.mp4)"
-        )
-        if not name:
-            return
-        project, evaluations = self._session.project, self.reviewer.view.evaluations
-        out = Path(name if Path(name).suffix else f"{name}.mp4")
-
-        def work(progress: Progress) -> None:
-            with project.media.clone(0) as media:
-                pictures.export_video(media, evaluations, out, progress)
-
-        self._session.jobs.start("Writing the video", work, lambda _: announce(self._window, out))
-
-
-def announce(window: Window, path: Path) -> None:
-    url = QUrl.fromLocalFile(str(path.absolute()))
-    choices = {"Open": lambda: QDesktopServices.openUrl(url), "Dismiss": lambda: None}
-    window.notify(f"Wrote {path}", choices)

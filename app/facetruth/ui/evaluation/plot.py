@@ -1,24 +1,17 @@
 """A `Chart` on the screen."""
 
 from PySide6.QtCore import QEvent, QPointF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPen
+from PySide6.QtGui import QMouseEvent, QPalette
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
 import pyqtgraph  # isort: skip - after PySide6, so that it takes that binding
 
-from facetruth.workflows.charts import Chart, LineStyle, as_text
-
-
-def pen_of(style: LineStyle, width: float = 2) -> QPen:
-    pen = QPen(QColor(style.colour), width)
-    pen.setCapStyle(Qt.PenCapStyle.FlatCap)
-    if style.dashes:
-        pen.setDashPattern(list(style.dashes))
-    return pen
+from facetruth.ui.evaluation.pens import pen_of
+from facetruth.workflows.charts import Chart, as_text
 
 
 class ChartView(QWidget):
-    """`compact` leaves out the legend and the y label, where something beside it says both."""
+    """`compact` leaves out the legend and the axes' labels, where something beside it says them."""
 
     clicked = Signal(float, float)
 
@@ -39,35 +32,49 @@ class ChartView(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.plot)
-        self.setMinimumHeight(110)
+        self.setMinimumHeight(70)
+        self._lines: list[pyqtgraph.PlotCurveItem] = []
+        self._look: object = None
 
     def show_chart(self, chart: Chart) -> None:
-        self.chart, ink = chart, self.palette().text().color()
+        self.chart = chart
+        names = [(curve.name, style) for curve, style in chart.styled()]
+        look = (
+            chart.x_label,
+            chart.y_label,
+            names,
+            QPalette(self.palette()),
+            self.devicePixelRatioF(),
+        )
+        if look != self._look:
+            self._look = look
+            self._lay_out()
+        for line, curve in zip(self._lines, chart.curves, strict=True):
+            line.setData(*chart.drawn(curve), connect="finite")
+        self.mark(None)
+        x_range, y_range = chart.ranges()
+        self.plot.setRange(xRange=x_range, yRange=y_range, padding=0.03)
+
+    def _lay_out(self) -> None:
+        chart, ink = self.chart, self.palette().text().color()
         self.plot.clear()
         self.plot.setBackground(self.palette().window().color())
-        for side, text in (
-            ("bottom", chart.x_label),
-            ("left", "" if self._compact else chart.y_label),
-        ):
+        for side, text in (("bottom", chart.x_label), ("left", chart.y_label)):
             axis = self.plot.getAxis(side)
             axis.setStyle(maxTickLevel=1, hideOverlappingLabels=False)
             axis.setPen(self.palette().placeholderText().color())
             axis.setTextPen(ink)
-            axis.setLabel(as_text(text) or None, color=ink.name())
+            axis.setLabel(None if self._compact else as_text(text), color=ink.name())
         if self._legend:
             self._legend.setLabelTextColor(ink)
+        self._lines = []
         for curve, style in chart.styled():
-            x, y = curve.points()
             pen = pen_of(style, 2 * self.devicePixelRatioF())
             pen.setCosmetic(True)  # its width is then in the screen's own pixels
-            line = pyqtgraph.PlotCurveItem(
-                x, y, pen=pen, name=as_text(curve.name), connect="finite", antialias=True
-            )
+            line = pyqtgraph.PlotCurveItem(pen=pen, name=as_text(curve.name), antialias=True)
+            self._lines.append(line)
             self.plot.addItem(line)
         self.plot.addItem(self._marker)
-        self.mark(None)
-        x_range, y_range = chart.ranges()
-        self.plot.setRange(xRange=x_range, yRange=y_range, padding=0.03)
 
     def mark(self, point: tuple[float, float] | None) -> None:
         """Put a dot on the chart, or take it away."""

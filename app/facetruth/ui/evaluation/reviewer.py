@@ -177,6 +177,9 @@ class Reviewer(QObject):
             self.current = self._here()
             self.scored.emit()
 
+    def choose_next(self) -> None:
+        self.choose((self.chosen + 1) % len(self.view.evaluations))
+
     def set_threshold(self, threshold: float) -> None:
         if self.evaluation:
             self._thresholds[self.evaluation.result.name] = threshold

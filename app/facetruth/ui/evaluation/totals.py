@@ -1,23 +1,25 @@
 """Tables of scores on the screen."""
 
 from collections.abc import Sequence
+from functools import cache
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableWidget, QTableWidgetItem
 
 from facetruth.files import printable
-from facetruth.ui.evaluation.plot import pen_of
+from facetruth.ui.evaluation.pens import pen_of
 from facetruth.workflows.charts import LineStyle
 from facetruth.workflows.report import Table, cell_text, numeric_columns
 
 _SWATCH = QSize(30, 12)
+_REPEATS = "As in OTB, a lost frame repeats the last box"
 _MEANINGS = {
     "f": "The harmonic mean of precision and recall, averaged over the frames",
     "prec.": "Precision: the share of the result's box that lies on the true one",
     "recall": "The share of the true box that the result covers",
-    "success": "The area under OTB's success curve; 0.952 is perfect",
-    "20 px": "The share of frames whose centre is within 20 px of the true one",
+    "success": "The area under OTB's success curve; 0.952 is perfect. " + _REPEATS,
+    "20 px": "The share of frames whose centre is within 20 px of the true one. " + _REPEATS,
     "lost": "True faces for which the result has no box",
     "found": "The share of true faces that a detection overlaps by more than half",
     "continuous": "As found, with each face weighted by its overlap",
@@ -25,6 +27,7 @@ _MEANINGS = {
 }
 
 
+@cache
 def swatch(style: LineStyle) -> QIcon:
     pixmap = QPixmap(_SWATCH * 2)
     pixmap.fill(Qt.GlobalColor.transparent)
@@ -59,7 +62,7 @@ class ScoreTable(QTableWidget):
         self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 5)
         self.horizontalHeader().setHighlightSections(False)
         self.horizontalHeader().setMaximumSectionSize(420)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
 
     def show_table(self, table: Table, icons: Sequence[QIcon] = ()) -> None:
         self.setRowCount(len(table.rows))
@@ -79,6 +82,7 @@ class ScoreTable(QTableWidget):
                 if icons and not column:
                     item.setIcon(icons[number])
                 self.setItem(number, column, item)
+        self.resizeColumnsToContents()
 
     def height_for(self, rows: int) -> int:
         header = self.horizontalHeader()

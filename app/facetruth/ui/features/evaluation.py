@@ -4,62 +4,111 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
+from PySide6.QtCore import QObject, QSize
+from PySide6.QtWidgets import QVBoxLayout, QWidget
 
+from facetruth.tasks import Progress
 from facetruth.ui.actions import Action, Needs
 
 if TYPE_CHECKING:
     from facetruth.ui.evaluation.conditions import ConditionsPage
     from facetruth.ui.evaluation.panel import Panel
+    from facetruth.ui.evaluation.reviewer import Reviewer
     from facetruth.ui.window import Window
 
 TRACKERS = {"camshift": "CAMSHIFT", "particle": "Particle filter", "csrt": "CSRT", "kcf": "KCF"}
 DETECTORS = {"auto": "Best available", "haar": "Haar cascades", "skin": "Skin colour"}
 
 
+class _Tab(QWidget):
+    def sizeHint(self) -> QSize:
+        return QSize(460, 500)
+
+
 class Evaluating(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
-        self._window = window
+        self._window, self._tab = window, _Tab()
+        self._loaded = False
         self.made: Panel | None = None
         self.page: ConditionsPage | None = None
-        self._show_tab = window.add_tab("Evaluation", self._make)
+        self._show_tab = window.add_tab("Evaluation", self._make_tab)
 
     @staticmethod
     def of(window: Window) -> Evaluating:
         return next(child for child in window.children() if isinstance(child, Evaluating))
 
-    def _make(self) -> Panel:
+    def _when_loaded(self, then: Callable[[], object]) -> None:
+        """The imports take 0.3 s, so a job does them."""
+        session = self._window.session
+
+        def load(progress: Progress) -> None:
+            for module in ("panel", "conditions"):
+                import_module(f"facetruth.ui.evaluation.{module}")
+            self._loaded = True
+
+        def ended() -> None:
+            if self._loaded and session.is_open:
+                then()
+
+        if self._loaded:
+            then()
+        else:
+            session.jobs.start("", load, ended=ended)
+
+    def _make_tab(self) -> QWidget:
+        self._when_loaded(self._fill_tab)
+        self._window.session.opened.connect(lambda: self._when_loaded(self._fill_tab))
+        return self._tab
+
+    def _fill_tab(self) -> Panel:
         from facetruth.ui.evaluation.panel import Panel
 
-        self.made = Panel(self._window)
+        if self.made is None:
+            self.made = Panel(self._window)
+            layout = QVBoxLayout(self._tab)
+            layout.setContentsMargins(0, 0, 0, 0)
+            layout.addWidget(self.made)
+            self.made.show()
         return self.made
 
-    def panel(self) -> Panel:
-        """The panel, brought into view."""
+    def with_panel(self, then: Callable[[Panel], object]) -> None:
+        """Bring the panel into view, and do something with it."""
         if not self._window.canvas.isVisible():
             self._window.show_picture()
         self._show_tab()
-        assert self.made
-        return self.made
+        self._when_loaded(lambda: then(self._fill_tab()))
+
+    def reviewing(self, then: Callable[[Reviewer], object]) -> None:
+        self.with_panel(lambda panel: then(panel.reviewer))
 
     def show_table(self, results: Path | None = None) -> None:
-        from facetruth.ui.evaluation.conditions import ConditionsPage
+        def show() -> None:
+            from facetruth.ui.evaluation.conditions import ConditionsPage
 
-        self.page = self.page or ConditionsPage(self._window, self.panel)
-        self._window.show_page(self.page)
-        self.page.load(results)
+            self.page = self.page or ConditionsPage(self._window, self.reviewing)
+            self._window.show_page(self.page)
+            self.page.load(results)
+
+        self._when_loaded(show)
 
     def set_conditions(self) -> None:
-        from facetruth.ui.evaluation.conditions import ConditionsDialog
+        def show() -> None:
+            from facetruth.ui.evaluation.conditions import ConditionsDialog
 
-        ConditionsDialog(self._window).open()
+            ConditionsDialog(self._window).open()
+
+        self._when_loaded(show)
 
     def has_results(self) -> bool:
         return bool(self.made and self.made.reviewer.view.evaluations)
+
+    def has_several(self) -> bool:
+        return bool(self.made and len(self.made.reviewer.view.evaluations) > 1)
 
     def has_failures(self) -> bool:
         return bool(self.made and self.made.reviewer.failures)
@@ -70,7 +119,7 @@ class Evaluating(QObject):
 
 def open_review(window: Window, path: Path, folder: Path | None, notices: Sequence[str]) -> None:
     def opened() -> None:
-        Evaluating.of(window).panel().go_to_truth = True
+        Evaluating.of(window).with_panel(lambda panel: panel.go_to_truth())
         for notice in notices:
             window.notify(notice)
 
@@ -85,26 +134,28 @@ def open_table(window: Window, clips: Path, results: Path | None) -> None:
 
 def install(window: Window) -> None:
     own = Evaluating(window)
-    panel, failures = own.panel, own.has_failures
+    failures = own.has_failures
 
     def tool(
         order: int,
         text: str,
-        run: Callable[[], object],
+        run: Callable[[Panel], object],
         *keys: str,
         enabled: Callable[[], bool] | None = None,
     ) -> Action:
-        return Action("Tools", order, text, run, keys, Needs.PICTURE, enabled)
+        return Action(
+            "Tools", order, text, lambda: own.with_panel(run), keys, Needs.PICTURE, enabled
+        )
 
     def track(name: str) -> None:
-        panel().reviewer.run_tracker(name)
+        own.reviewing(lambda reviewer: reviewer.run_tracker(name))
 
     def detect(engine: str) -> None:
-        panel().reviewer.run_detector(engine)
+        own.reviewing(lambda reviewer: reviewer.run_detector(engine))
 
     window.commands.add(
-        tool(0, "Evaluate", panel, "Ctrl+R"),
-        tool(1, "Load results…", lambda: panel().choose_results()),
+        tool(0, "Evaluate", lambda panel: None, "Ctrl+R"),
+        tool(1, "Load results…", lambda panel: panel.choose_results(), "Ctrl+L"),
         *(
             Action("Tools/Run a tracker", 2, title, partial(track, name), enabled=own.is_sequence)
             for name, title in TRACKERS.items()
@@ -113,25 +164,52 @@ def install(window: Window) -> None:
             Action("Tools/Run a detector", 3, f"{title} detector", partial(detect, engine))
             for engine, title in DETECTORS.items()
         ),
-        tool(10, "Next failure", lambda: panel().reviewer.step(1), "T", enabled=failures),
         tool(
-            11, "Previous failure", lambda: panel().reviewer.step(-1), "Shift+T", enabled=failures
+            9,
+            "Next result",
+            lambda panel: panel.reviewer.choose_next(),
+            "Ctrl+Tab",
+            enabled=own.has_several,
+        ),
+        tool(10, "Next failure", lambda panel: panel.reviewer.step(1), "T", enabled=failures),
+        tool(
+            11,
+            "Previous failure",
+            lambda panel: panel.reviewer.step(-1),
+            "Shift+T",
+            enabled=failures,
         ),
         tool(
             12,
             "Loop the failure",
-            lambda: panel().reviewer.toggle_loop(),
+            lambda panel: panel.reviewer.toggle_loop(),
             "Y",
             enabled=lambda: failures() and own.is_sequence(),
         ),
-        tool(13, "Note on the failure", lambda: panel().edit_note(), "Shift+Y", enabled=failures),
-        tool(20, "Write a report…", lambda: panel().choose_report(), enabled=own.has_results),
+        tool(
+            13, "Note on the failure", lambda panel: panel.edit_note(), "Shift+Y", enabled=failures
+        ),
+        tool(
+            20,
+            "Write a report…",
+            lambda panel: panel.choose_report(),
+            "Ctrl+Shift+R",
+            enabled=own.has_results,
+        ),
         tool(
             21,
             "Export a video with the overlays…",
-            lambda: panel().choose_video(),
+            lambda panel: panel.choose_video(),
             enabled=lambda: own.has_results() and own.is_sequence(),
         ),
         Action("Tools", 30, "Scores by condition", own.show_table, enabled=own.is_sequence),
-        tool(31, "Conditions of this clip…", own.set_conditions, enabled=own.is_sequence),
+        Action(
+            "Tools",
+            31,
+            "Conditions of this clip…",
+            own.set_conditions,
+            (),
+            Needs.PICTURE,
+            enabled=own.is_sequence,
+        ),
     )

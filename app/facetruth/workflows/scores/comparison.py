@@ -1,5 +1,6 @@
 """Results beside an open project's truth, kept scored while that truth is fixed."""
 
+import gc
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -7,6 +8,7 @@ from enum import StrEnum
 from facetruth import formats
 from facetruth.errors import FacetruthError, explain
 from facetruth.formats import alignment
+from facetruth.formats.reader import collector_paused
 from facetruth.media import Media
 from facetruth.project import Project
 from facetruth.scoring.boxes import spanning
@@ -72,7 +74,13 @@ def read_result(
     project: Project, truth: Side, source: Source, name: str, progress: Progress
 ) -> Side:
     media, (path, format, start) = project.media, source
-    labels = formats.read_labels(path, format, start, result=True, media=media, progress=progress)
+    with collector_paused():
+        labels = formats.read_labels(
+            path, format, start, result=True, media=media, progress=progress
+        )
+        # This makes them old at once. Else the collector stops every thread to look through them.
+        gc.freeze()
+        gc.unfreeze()
     if labels.placed:
         return inputs.clip_side(alignment.line_up(labels, media), name, media)
     return inputs.placed(truth, labels, name, None, media)

@@ -12,6 +12,7 @@ from facetruth.formats import LabelSet
 from facetruth.labels import Face, Floats, Kind, Shape
 from facetruth.scoring.boxes import Boxes, Flags, Ints, Patch
 from facetruth.scoring.failures import Failure, FailureKind
+from facetruth.scoring.tracking import absent_for_otb
 from facetruth.workflows.charts import Chart
 from facetruth.workflows.report import Cell, Table
 
@@ -59,6 +60,11 @@ class Side:
 
         ignored = np.fromiter((face.ignored for _, face in faces()), bool)
         return Rows(Boxes.of((i, face.track, face.bounds) for i, face in faces()), ignored, ignored)
+
+    @cached_property
+    def over_the_edge(self) -> int:
+        """How many of the faces OTB's toolkit takes for absent."""
+        return int(np.count_nonzero(absent_for_otb(self.rows.boxes.boxes) & ~self.rows.ignored))
 
     @property
     def span(self) -> range:
@@ -134,6 +140,9 @@ class Evaluation(ABC):
 
     def drawing(self, index: int) -> Drawing:
         return Drawing([self.shape_of(face) for face in self.result.faces.get(index, ())])
+
+    def true_shapes(self, index: int) -> list[Shape]:
+        return [self.shape_of(face) for face in self.truth.faces.get(index, ()) if not face.ignored]
 
     def shape_of(self, face: Face) -> Shape:
         mark = face.mark(self.kind)

@@ -12,11 +12,11 @@ from facetruth.errors import FacetruthError, InputError
 from facetruth.formats import alignment
 from facetruth.labels import Image
 from facetruth.media import Media, open_media
-from facetruth.scoring.failures import Failure, FailureKind
+from facetruth.scoring.failures import Failure, FailureKind, frames_by_kind
 from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows.charts import Chart, Curve, result_style
 from facetruth.workflows.report import Cell, Gallery, Part, Picture, Table, write_report
-from facetruth.workflows.scores import pictures
+from facetruth.workflows.scores import pictures, video
 from facetruth.workflows.scores.evaluation import Evaluation
 from facetruth.workflows.scores.scores import Case, Scores
 from facetruth.workflows.scores.tracks import TrackingEvaluation
@@ -54,7 +54,7 @@ def write_overlays(scores: Scores, out: Path, progress: Progress = silent) -> Pa
         raise FacetruthError("A video shows one clip; score that clip alone")
     with case_media(scores.cases[0], progress) as media:
         assert media is not None
-        pictures.export_video(media, scores.cases[0].evaluations, out, progress)
+        video.export_video(media, scores.cases[0].evaluations, out, progress)
     return out
 
 
@@ -90,40 +90,46 @@ def _case_parts(
     names = [evaluation.result.name for evaluation in evaluations]
     if own := [note for note in notes if note.result in names]:
         yield Table(f"{prefix}Notes", ("result", "where", "face", "failure", "note"), own)
-    yield _KEY
     engine = pictures.local_engine() if media and in_time else None
-    for number, evaluation in enumerate(evaluations):
-        name, failures = evaluation.result.name, list(evaluation.failures())
-        texts = [note_on(notes, evaluation, failure) for failure in failures]
+    found = [list(evaluation.failures()) for evaluation in evaluations]
+    parts: list[Part] = [_KEY]
+    for number, (evaluation, failures) in enumerate(zip(evaluations, found, strict=True)):
+        name, texts = names[number], [note_on(notes, evaluation, failure) for failure in failures]
         chosen = {*_most_telling(failures, each), *(n for n, text in enumerate(texts) if text)}
         shown = []
         for n in counted(sorted(chosen), f"Drawing failures of {name}", len(chosen), progress):
+            scene = pictures.Scene.of(evaluation, failures[n], result_style(number))
             image = frame_or_none(media, failures[n].shown)
             if engine and image is not None:
-                failures[n] = pictures.second_look(evaluation, failures[n], image, engine)
-            failure = failures[n]
-            picture = pictures.failure_picture(
-                evaluation, result_style(number), failure, image, _SIZE
-            )
-            lines = failure.title, evaluation.place(failure), texts[n]
-            shown.append(Picture(picture, "\n".join(filter(None, lines))))
+                failures[n] = pictures.second_look(scene, image, engine)
+            caption = _caption(evaluation, failures[n], texts[n], in_time)
+            shown.append(Picture(pictures.failure_picture(scene, image, _SIZE), caption))
+        title = evaluation.title
         rows: list[list[Cell]] = [
-            [
-                evaluation.title(f.first),
-                evaluation.title(f.last),
-                f.track,
-                str(f.kind),
-                f.detail,
-                text,
-            ]
+            [title(f.first), title(f.last), f.track, str(f.kind), f.detail, text]
             for f, text in zip(failures, texts, strict=True)
         ]
-        header = "first", "last", "face", "kind", "detail", "note"
-        yield Table(f"{prefix}Failures {name}", header, rows, on_page=False)
-        events = evaluation.events()
-        yield events._replace(title=prefix + events.title)
+        header, events = ("first", "last", "face", "kind", "detail", "note"), evaluation.events()
         part = f"{len(shown)} of {len(failures):,}" if len(shown) < len(failures) else len(failures)
-        yield Gallery(f"{prefix}Failures of {name} ({part})", shown)
+        parts += [
+            Table(f"{prefix}Failures {name}", header, rows, on_page=False),
+            events._replace(title=prefix + events.title),
+            Gallery(f"{prefix}Failures of {name} ({part})", shown),
+        ]
+    if in_time and any(found):
+        counts = list(map(frames_by_kind, found))
+        kinds = [kind for kind in FailureKind if any(kind in own for own in counts)]
+        rows = [[name, *(own[k] for k in kinds)] for name, own in zip(names, counts, strict=True)]
+        yield Table(f"{prefix}Frames by kind of failure", ["result", *map(str, kinds)], rows)
+    yield from parts
+
+
+def _caption(evaluation: Evaluation, failure: Failure, note: str, in_time: bool) -> str:
+    place = evaluation.place(failure)
+    if in_time:
+        within = f" of {place}" * (failure.last > failure.first)
+        place = f"Frame {evaluation.title(failure.shown)}{within}"
+    return "\n".join(filter(None, (failure.title, place, note)))
 
 
 def _curve(evaluation: Evaluation) -> Curve:

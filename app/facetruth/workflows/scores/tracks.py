@@ -9,11 +9,11 @@ import numpy as np
 from facetruth.formats.text import plural
 from facetruth.labels import Face, Floats, Mark
 from facetruth.scoring import mot, tracking
-from facetruth.scoring.boxes import NONE, Flags, Ints
+from facetruth.scoring.boxes import NONE, Boxes, Flags, Ints
 from facetruth.scoring.failures import Failure, TrackingFailures
 from facetruth.workflows.charts import Chart, Curve
 from facetruth.workflows.report import Cell, Table
-from facetruth.workflows.scores.evaluation import Evaluation, Side, frame_number, nearest
+from facetruth.workflows.scores.evaluation import Drawing, Evaluation, Side, frame_number, nearest
 
 _IDENTITY_KEYS = ("mota", "motp", "id_switches", "idf1", "hota")
 _PARTS = ("score", "identities", "_failures")
@@ -55,7 +55,11 @@ class TrackingEvaluation(Evaluation):
         scored = self._scored(found.frames)
         self._note_extent(found.size - int(np.count_nonzero(scored)))
         self.true = boxes.only(~ignored)
-        self.found = found.only(scored & ~mot.excused(boxes, excusing, found))
+        self._counted: Flags = scored & ~mot.excused(boxes, excusing, found)
+        same = (
+            earlier and earlier.result is result and np.array_equal(earlier._counted, self._counted)
+        )
+        self.found: Boxes = earlier.found if earlier and same else found.only(self._counted)
 
     def _scored(self, frames: Ints) -> Flags:
         """Which of these frames the truth speaks of."""
@@ -85,7 +89,7 @@ class TrackingEvaluation(Evaluation):
     def score(self) -> tracking.TrackingScore:
         truth = self.truth
         empty = (len(truth.frames) - len(truth.rows.boxes.by_frame.values)) * truth.otb_absences
-        if absent := empty + int(np.count_nonzero(tracking.absent_for_otb(self.true.boxes))):
+        if absent := empty + truth.over_the_edge:
             self.notices.append(
                 f"On {plural(absent, 'frame')} the true face is absent or over the left or top "
                 "edge. As in OTB's toolkit, these fail success and pass the 20 px test."
@@ -127,6 +131,11 @@ class TrackingEvaluation(Evaluation):
 
     def failures(self) -> list[Failure]:
         return self._failures.all
+
+    def drawing(self, index: int) -> Drawing:
+        lost = (row for row in self.true.on(index) if self.score.partner[row] == NONE)
+        wrong = [(self.true.box(row), f"lost by {self.result.name}") for row in lost]
+        return super().drawing(index)._replace(wrong=wrong)
 
     def involved(self, failure: Failure) -> tuple[list[Face], list[Face]]:
         true, found = super().involved(failure)
