@@ -61,6 +61,17 @@ def test_the_whole_picture_leaves_out_what_a_person_drew(person, tool):
     assert first == OVALS[0] and ellipse_iou(second, OVALS[1]) > 0.9
 
 
+def test_the_whole_picture_is_one_step_of_the_history(person, tool):
+    person.session.edit(lambda project: project.set_box(0, OVALS[0].bounds))
+    QTest.mouseClick(tool.everywhere, LEFT_BUTTON)
+    person.wait()
+    person.press("Q")
+    assert [bool(face.box) for face in person.project.faces(0)] == [True, False]
+    assert len(kept(person)) == 2
+    person.press("Esc", "Ctrl+Z")
+    assert kept(person) == [] and len(person.project.faces(0)) == 1
+
+
 def test_inside_a_box_the_ellipse_goes_to_that_face(person, tool):
     person.session.edit(lambda project: project.set_box(0, OVALS[1].bounds))
     QTest.mouseClick(tool.in_face, LEFT_BUTTON)

@@ -9,11 +9,13 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from PySide6.QtWidgets import QFrame, QSlider, QVBoxLayout
 
-from facetruth.errors import FacetruthError, explain
+from facetruth.assist.refit import face_box
 from facetruth.labels import Kind, Point
+from facetruth.project.choosing import track_for_drawing
 from facetruth.ui.canvas import painting
 from facetruth.ui.canvas.viewport import Viewport
 from facetruth.ui.widgets import button, label, row
+from facetruth.workflows import skin
 
 if TYPE_CHECKING:
     from facetruth.labels import Box
@@ -88,7 +90,7 @@ class SkinTool(QFrame):
         self._asked, self._searching = self._asked + 1, False
         self._show([], _HINT)
         if self.active:
-            self._run(lambda project, index: ([], _grey_or_hint(project, index)))
+            self._run(lambda project, index: ([], skin.objection(project, index) or _HINT))
 
     def _clicked(self, point: Point) -> None:
         if (face := self._session.face) and face.bounds.contains(*point):
@@ -97,8 +99,6 @@ class SkinTool(QFrame):
             self._ask(point)
 
     def _in_selected_face(self) -> None:
-        from facetruth.assist.refit import face_box
-
         if face := self._session.face:
             self._ask(face_box(face))
 
@@ -113,7 +113,7 @@ class SkinTool(QFrame):
         self._asked += 1
         if not self._session.jobs.find("skin"):
             where, tolerance = self._where, 2 ** (self.slider.value() / _STEPS)
-            self._run(lambda project, index: _search(project, index, where, tolerance))
+            self._run(lambda project, index: skin.search(project, index, where, tolerance))
 
     def _run(self, find: Callable[[Project, int], tuple[list[SkinRegion], str]]) -> None:
         project, index, asked = self._session.project, self._session.index, self._asked
@@ -144,12 +144,12 @@ class SkinTool(QFrame):
         self._start_over()
 
         def store(project: Project) -> None:
-            from facetruth.project.choosing import track_for_drawing
-
-            for ellipse in (region.ellipse for region in regions):
-                frame = project.frame(session.index)
-                track = None if whole else track_for_drawing(project, frame, ellipse, session.track)
-                session.track = project.set_shape(session.index, ellipse, track)
+            index, ellipses = session.index, [region.ellipse for region in regions]
+            if whole:
+                session.track = skin.keep_all(project, index, ellipses)[-1]
+            else:
+                track = track_for_drawing(project, project.frame(index), ellipses[0], session.track)
+                session.track = project.set_shape(index, ellipses[0], track)
 
         session.edit(store)
 
@@ -172,26 +172,3 @@ class SkinTool(QFrame):
         if event.type() == QEvent.Type.Resize:
             self._place()
         return False
-
-
-def _grey_or_hint(project: Project, index: int) -> str:
-    from facetruth.vision import skin
-
-    try:
-        return _sentence(skin.GREY) if skin.is_grey(project.media[index]) else _HINT
-    except FacetruthError as error:
-        return explain(error)
-
-
-def _search(
-    project: Project, index: int, where: Point | Box | None, tolerance: float
-) -> tuple[list[SkinRegion], str]:
-    from facetruth.project.fitting import skin_regions
-
-    regions, note = skin_regions(project, index, where, tolerance)
-    advice = "Move the slider until the mask covers the face, then keep it." * bool(regions)
-    return regions, f"{_sentence(note)} {advice}".strip()
-
-
-def _sentence(note: str) -> str:
-    return note and f"{note[0].upper()}{note[1:]}."
