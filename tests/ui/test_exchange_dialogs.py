@@ -1,8 +1,10 @@
+import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QMessageBox, QPushButton
 
 from facetruth.formats import FORMATS, read_labels
+from facetruth.media import write_image
 from tests.support.label_samples import saved
 from tests.support.projects import places
 from tests.support.window import LEFT_BUTTON, NO_KEYS
@@ -60,9 +62,38 @@ def test_export_offers_every_format_and_asks_before_replacing(at_work, tmp_path)
     click(dialog, "Export")
     question = shown(at_work, QMessageBox)
     assert out.read_text() == "precious"
-    click(question, "Replace")
+    click(question, "Cancel")
+    assert dialog.isVisible() and dialog.path == out
+    click(dialog, "Export")
+    click(shown(at_work, QMessageBox), "Replace")
     at_work.wait_for(lambda: "Wrote 196 faces" in at_work.messages)
+    assert "Wrote 196 faces to clip-fddb.txt. 4 failed frames may lack faces." in at_work.messages
+    click(at_work.window.banner, "Details")
     assert read_labels(out).count == 196 and "were left out: 4" in at_work.messages
+
+
+def test_a_refused_export_is_mended_in_the_dialog(at_work, tmp_path):
+    at_work.press("Ctrl+E")
+    dialog = shown(at_work)
+    dialog.place.setText("clip.mp4")
+    click(dialog, "Export")
+    at_work.wait_for(dialog.go.isEnabled)
+    assert dialog.isVisible() and "clip.mp4" in dialog.words.text()
+    QTest.keyClicks(dialog.place, ".txt")
+    QTest.keyClick(dialog.place, Qt.Key.Key_Return)
+    at_work.wait_for(lambda: "to clip.mp4.txt" in at_work.messages)
+
+
+def test_import_suggests_the_label_file_of_an_otb_folder(person, tmp_path):
+    for number in (1, 2):
+        write_image(tmp_path / f"Girl/img/000{number}.jpg", np.zeros((90, 90, 3), np.uint8))
+    saved(tmp_path / "Girl", "groundtruth_rect.txt", "61,6,20,20\n" * 2)
+    person.open(tmp_path / "Girl")
+    person.press("Ctrl+I")
+    dialog = shown(person)
+    person.wait_for(dialog.go.isEnabled)
+    QTest.keyClick(dialog.place, Qt.Key.Key_Return)
+    person.wait_for(lambda: len(person.project.truth()) == 2)
 
 
 def test_an_output_edited_elsewhere_is_offered(at_work):

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QComboBox, QFileDialog
 
+from facetruth.errors import FacetruthError, explain
 from facetruth.formats import FORMATS, Format, WouldReplace, Written
+from facetruth.formats.text import plural
+from facetruth.tasks import Progress
 from facetruth.ui.exchange.form import FormatDialog
+from facetruth.ui.jobs import Job
 from facetruth.ui.widgets import button, confirm, row
 from facetruth.workflows.exchange import export_labels, suggested_format, suggested_place
 
@@ -34,7 +38,8 @@ class ExportDialog(FormatDialog):
         self._suggested = ""
         self.format.currentIndexChanged.connect(self._describe)
         self.place.textChanged.connect(lambda text: self.go.setEnabled(bool(text.strip())))
-        self.accepted.connect(self._export)
+        self._job: Job | None = None
+        self.rejected.connect(lambda: self._job and self._job.cancel())
         self._describe()
 
     @property
@@ -62,29 +67,54 @@ class ExportDialog(FormatDialog):
                 QFileDialog.getSaveFileName(self, "Export to", str(self.path), options=later)[0]
             )
 
-    def _export(self) -> None:
-        self.main.session.attempt(lambda: self.project.remember(self._key, self.entry.name))
-        _start(self.main, self.entry.name, self.path, self.faces.currentData(), overwrite=False)
+    def accept(self) -> None:
+        """The dialog stays until the export is done, so that a refusal can be mended in it."""
+        self._export(overwrite=False)
 
+    def _export(self, overwrite: bool) -> None:
+        project, format, out = self.project, self.entry.name, self.path
+        track, session = self.faces.currentData(), self.main.session
+        session.attempt(lambda: project.remember(self._key, format))
 
-def _start(window: Window, format: str, out: Path, track: int | None, overwrite: bool) -> None:
-    project = window.session.project
+        def work(progress: Progress) -> tuple[Written, int]:
+            written = export_labels(
+                project, format, out, overwrite=overwrite, track=track, progress=progress
+            )
+            return written, len(project.failed())
 
-    def done(written: Written) -> None:
-        window.notify(" ".join([str(written), *written.notes]))
+        def failed(error: Exception) -> None:
+            if not job.cancelled:
+                self._refused(error)
 
-    def failed(error: Exception) -> None:
+        self._set_busy(True)
+        self.explain("Exporting…")
+        self._job = job = session.jobs.start(
+            "Exporting", work, lambda done: self._tell(*done), failed=failed
+        )
+
+    def _set_busy(self, busy: bool) -> None:
+        for control in (self.go, self.format, self.place.parentWidget(), self.faces):
+            if control:
+                control.setEnabled(not busy)
+
+    def _refused(self, error: Exception) -> None:
+        self._set_busy(False)
+        self._describe()
+        self.place.setFocus()
         if isinstance(error, WouldReplace):
             question = f"{error}. Replace, and keep a backup ending in .bak?"
-            confirm(window, question, "Replace", lambda: _start(window, format, out, track, True))
+            confirm(self, question, "Replace", lambda: self._export(overwrite=True))
+        elif isinstance(error, FacetruthError | OSError):
+            self.explain(explain(error))
         else:
-            window.report(error)
+            self.reject()
+            self.main.report(error)
 
-    window.session.jobs.start(
-        "Exporting",
-        lambda progress: export_labels(
-            project, format, out, overwrite=overwrite, track=track, progress=progress
-        ),
-        done,
-        failed=failed,
-    )
+    def _tell(self, written: Written, unfinished: int) -> None:
+        text = f"Wrote {plural(written.faces, 'face')} to {written.path.name}."
+        if unfinished:
+            left = plural(unfinished, "failed frame" if written.is_sequence else "failed image")
+            text += f" {left} may lack faces."
+        details = partial(self.main.notify, " ".join([str(written), *written.notes]))
+        self.main.notify(text, {"Details": details, "Dismiss": lambda: None})
+        super().accept()

@@ -14,6 +14,7 @@ from facetruth.formats import FORMATS, ChooseLabels
 from facetruth.ui.exchange.form import FormatDialog
 from facetruth.ui.widgets import button, row
 from facetruth.workflows.exchange import Imported, ImportPlan, plan_import
+from facetruth.workflows.scores.truth import truth_of_clip
 
 if TYPE_CHECKING:
     from facetruth.ui.window import Window
@@ -52,6 +53,10 @@ class ImportDialog(FormatDialog):
         self.finished.connect(self._stop_looking)
         self._start_over()
         self.place.setFocus()
+        media = self.project.media
+        if media.is_sequence and (own := truth_of_clip(media.path.absolute())) and own.is_file():
+            self.place.setText(str(own))
+            self.place.selectAll()
 
     def _choose_file(self) -> None:
         endings = " ".join(sorted({f"*{entry.ending}" for entry in FORMATS.values()}))
