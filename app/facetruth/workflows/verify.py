@@ -6,7 +6,7 @@ import numpy as np
 import platformdirs
 
 from facetruth.datasets.verification.baselines import cosine_scores, learned_scores
-from facetruth.datasets.verification.cache import Photo
+from facetruth.datasets.verification.cache import Photo, prune
 from facetruth.datasets.verification.embedding import Network
 from facetruth.datasets.verification.features import half_face
 from facetruth.datasets.verification.protocol import (
@@ -75,9 +75,13 @@ def similarities(
         Photo(path, pose, half_face(_points(path, faces.get(path)), pose) if align else None)
         for path, pose in counted(numbers, "Reading points", len(numbers), progress)
     ]
-    if isinstance(method, Network):
-        return cosine_scores(method, photos, pairs, cache, progress)
-    return learned_scores(method, photos, pairs, protocol.same, protocol.splits, cache, progress)
+    try:
+        if isinstance(method, Network):
+            return cosine_scores(method, photos, pairs, cache, progress)
+        same, splits = protocol.same, protocol.splits
+        return learned_scores(method, photos, pairs, same, splits, cache, progress)
+    finally:
+        prune(cache)
 
 
 def _check_learnable(protocol: Protocol, pairs: Indexes, paths: list[Path]) -> None:

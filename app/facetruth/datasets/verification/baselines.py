@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.preprocessing import normalize
 
 from facetruth.datasets.verification import features, fisher
-from facetruth.datasets.verification.cache import Photo, cached, describe, digest
+from facetruth.datasets.verification.cache import VOCABULARY, Photo, cached, describe, digest
 from facetruth.datasets.verification.embedding import Network
 from facetruth.datasets.verification.learning import DiagonalMetric, Features, SubSml, score_split
 from facetruth.labels import Floats
@@ -76,7 +76,7 @@ def _fisher_vectors(
         ]
         return fisher.Vocabulary.fit(np.concatenate(sample), progress).packed()
 
-    vocabulary = fisher.Vocabulary.unpacked(cached(folder / "vocabulary.npy", fit))
+    vocabulary = fisher.Vocabulary.unpacked(cached(folder / VOCABULARY, fit))
     return describe(photos, lambda f: vocabulary.encode(fisher.descriptors(f)), folder, progress)
 
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +21,10 @@ from facetruth.tasks import Progress, counted
 
 VERSION = 1
 """Raise this when a change to the code changes any feature."""
+MOST_BYTES = 4 * 10**9
+"""Room for every baseline on CFP."""
+VOCABULARY = "vocabulary.npy"
+_FEATURES = re.compile(r"(hog|lbp|(fisher|onnx)-[0-9a-f]+)/[0-9a-f]{24}\.npy")
 
 
 class Photo(NamedTuple):
@@ -50,11 +56,39 @@ def digest(*parts: bytes) -> str:
 def cached(path: Path, compute: Callable[[], NDArray[np.floating]]) -> NDArray[np.floating]:
     with suppress(FileNotFoundError, ValueError, EOFError):  # absent, or cut short by a power cut
         found: NDArray[np.floating] = np.load(path)
+        with suppress(OSError):
+            os.utime(path)  # for `prune`
         return found
     values, content = compute(), io.BytesIO()
     np.save(content, values)
     write_atomically(path, content.getvalue())
     return values
+
+
+def prune(cache: Path) -> None:
+    """Delete the features that were used longest ago, down to `MOST_BYTES`, and no other file.
+
+    A vocabulary goes with the last of its vectors, which would not fit one made anew.
+    """
+    files = []
+    for path in cache.glob("*/*.npy"):
+        if _FEATURES.fullmatch(path.relative_to(cache).as_posix()):
+            with suppress(OSError):  # another run may be pruning too
+                status = path.stat()
+                files.append((status.st_mtime_ns, status.st_size, path))
+    excess, thinned = sum(size for _, size, _ in files) - MOST_BYTES, set()
+    for _, size, path in sorted(files):
+        if excess <= 0:
+            break
+        with suppress(OSError):
+            path.unlink()
+            excess -= size
+            thinned.add(path.parent)
+    for folder in thinned:
+        with suppress(OSError):
+            if {path.name for path in folder.iterdir()} <= {VOCABULARY}:
+                (folder / VOCABULARY).unlink(missing_ok=True)
+                folder.rmdir()
 
 
 def describe(
