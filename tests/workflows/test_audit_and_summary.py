@@ -1,12 +1,15 @@
 import json
+from contextlib import suppress
 
 import pytest
 from click.testing import CliRunner
+from hypothesis import given
+from hypothesis import strategies as st
 
 from facetruth import Box, FacetruthError, Pose, Project
 from facetruth.cli import group
 from facetruth.media import read_image
-from facetruth.workflows.audit import current_audit, draw_audit, judge
+from facetruth.workflows.audit import MOST, current_audit, draw_audit, judge, listed_items
 from facetruth.workflows.merge import merge
 from facetruth.workflows.summary import summarise
 from tests.support.projects import LEFT, RIGHT, machine_finds, numbered_clip
@@ -69,6 +72,25 @@ def test_an_audit_on_the_command_line(run, clip, tmp_path):
         assert run("audit", clip, *bad).exit_code == 2
     audit = json.loads(run("audit", clip, "--right", "3 - 9; 10", "--wrong", 4, "--json").stdout)
     assert (audit["statement"], audit["labels"]) == ("2 of 10 wrong: under 51%", 15)
+
+
+@pytest.mark.parametrize(
+    "text", ["3,7-9", '"3";"7 – 9"', "3.0\r\n7\r\n8\r\n9\r\n", "003.jpg 7-9", "３\t7-8, 8-9,"]
+)
+def test_a_list_of_labels_as_people_type_or_paste_it(text):
+    assert listed_items(text) == {2, 6, 7, 8}
+
+
+@pytest.mark.parametrize("text", ["0", "9-7", "3.5", "3\n- 7", "1-999999999", "9" * 5000])
+def test_a_doubtful_list_is_refused(text):
+    with pytest.raises(FacetruthError, match="not a label's number"):
+        listed_items(text)
+
+
+@given(st.text() | st.text("0123456789-– ,;.\n²٣"))
+def test_any_list_is_read_or_refused(text):
+    with suppress(FacetruthError):
+        assert all(0 <= place < MOST for place in listed_items(text))
 
 
 def test_nothing_to_audit(run, tmp_path):

@@ -1,5 +1,6 @@
 """Judge a random sample of the machine's unreviewed labels, and bound their error rate."""
 
+import re
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ import numpy as np
 from facetruth.datasets.crops import cut
 from facetruth.datasets.sampling import CONFIDENCE, draw_sample, error_bound, state_bound
 from facetruth.errors import FacetruthError
-from facetruth.formats.text import plural
+from facetruth.formats.text import plural, quote
 from facetruth.labels import Box, Ellipse, Image, Landmarks, Shape, State
 from facetruth.media import Media, write_image
 from facetruth.project import Project
@@ -25,6 +26,8 @@ SIZE = 300
 MOST = 100_000
 _AUDIT, _SAMPLE = "audit", "audit sample"
 _SIDE, _ROOM = 600, 1.6
+_NUMBER = r"(\d{1,9})(?:\.0+|\.jpg)?"
+_RANGE = re.compile(f"{_NUMBER}(?:-{_NUMBER})?")
 
 
 @dataclass(frozen=True)
@@ -203,6 +206,19 @@ def draw_audit(
     audit = current_audit(project)
     assert audit
     return audit
+
+
+def listed_items(text: str) -> set[int]:
+    """The places in a sample that a list such as `1-20, 31` names; its numbers count from 1."""
+    ranges = "-".join(part.strip(" ") for part in re.split("[-–—]", text))
+    listed = np.zeros(MOST, bool)
+    for word in re.findall(r"""[^,;\s"']+""", ranges):
+        match = _RANGE.fullmatch(word)
+        first, last = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
+        if not 1 <= first <= last <= MOST:
+            raise FacetruthError(f"{quote(word)} is not a label's number or a range such as 1-300")
+        listed[first - 1 : last] = True
+    return set(np.flatnonzero(listed).tolist())
 
 
 def judge(project: Project, verdicts: Mapping[int, bool]) -> None:

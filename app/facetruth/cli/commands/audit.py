@@ -1,27 +1,24 @@
 import json
-import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from facetruth.cli.common import PATH, progress_bar, project_options
+from facetruth.errors import FacetruthError
 
 if TYPE_CHECKING:
     from facetruth.project import Project
     from facetruth.workflows.audit import Audit
 
-_RANGE = re.compile(r"([0-9]{1,6})(?:[-–]([0-9]{1,6}))?")
-
 
 def _numbers(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> set[int]:
-    numbers: set[int] = set()
-    for word in re.findall(r"[^,;\s]+", re.sub(r"\s*([-–])\s*", r"\1", " ".join(texts))):
-        match = _RANGE.fullmatch(word)
-        if not match or not (span := range(int(match[1]) - 1, int(match[2] or match[1]))):
-            raise click.BadParameter(f"{word!r} is not a number or a range such as 1-300")
-        numbers.update(span)
-    return numbers
+    from facetruth.workflows.audit import listed_items
+
+    try:
+        return listed_items(",".join(texts))
+    except FacetruthError as error:
+        raise click.BadParameter(str(error)) from None
 
 
 def _ask(project: "Project", audit: "Audit") -> None:
