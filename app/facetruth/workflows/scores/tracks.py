@@ -23,8 +23,8 @@ def tracking_charts(name: str, totals: tracking.TrackingTotals) -> list[Chart]:
     success = Curve(name, tracking.OVERLAPS, totals.success)
     nearness = Curve(name, tracking.DISTANCES, totals.nearness)
     return [
-        Chart("Success", "Overlap (IoU) over", "Share of frames", [success]),
-        Chart("Precision", "Centre error up to (px)", "Share of frames", [nearness]),
+        Chart("Success", "IoU threshold", "Share of frames", [success]),
+        Chart("Precision", "Centre error threshold (px)", "Share of frames", [nearness]),
     ]
 
 
