@@ -23,7 +23,6 @@ def command(
     more alike. Each split's threshold is chosen on the other splits.
     """
     from facetruth.datasets.verification.protocol import read_protocol
-    from facetruth.workflows.report import table_text
     from facetruth.workflows.score_pairs import MissingScores, score_file
 
     try:
@@ -36,4 +35,4 @@ def command(
     if as_json:
         click.echo(json.dumps(result.summary()))
     else:
-        click.echo(f"{result.heading}\n{table_text(result.comparison())}")
+        click.echo(result.text())

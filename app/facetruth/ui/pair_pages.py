@@ -7,7 +7,6 @@ from pathlib import Path
 from PySide6.QtCore import QEvent, QRect, QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QKeyEvent, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import (
-    QFileDialog,
     QGridLayout,
     QListWidget,
     QListWidgetItem,
@@ -19,12 +18,14 @@ from PySide6.QtWidgets import (
 
 from facetruth.errors import FacetruthError
 from facetruth.files import printable
+from facetruth.ui.datasets.grid import table_grid
 from facetruth.ui.evaluation.plot import ChartView
+from facetruth.ui.exchange.written import ask_for_report
 from facetruth.ui.images import to_qimage
 from facetruth.ui.widgets import button, column, label, row
 from facetruth.ui.window import Window
 from facetruth.workflows.rate_pairs import MEANINGS, RatingSession
-from facetruth.workflows.report import Gallery, Table, cell_text
+from facetruth.workflows.report import Gallery, Table
 from facetruth.workflows.score_pairs import PairResult, pair_picture
 
 _STEPS: dict[int, int] = {
@@ -138,7 +139,7 @@ class ResultPage(_Page):
         self.chart.show_chart(result.chart())
         for table in tables:
             area = QScrollArea()
-            area.setWidget(_grid(table))
+            area.setWidget(table_grid(table, 2))
             self.tabs.addTab(area, table.title)
         for gallery in galleries:
             if isinstance(gallery, str):
@@ -149,30 +150,17 @@ class ResultPage(_Page):
         layout = QGridLayout(self)
         layout.addWidget(row(label(result.heading, bold=True), None, *buttons), 0, 0, 1, 2)
         layout.addWidget(self.chart, 1, 0)
-        layout.addWidget(_grid(result.comparison()), 2, 0)
+        layout.addWidget(table_grid(result.comparison(), 2), 2, 0)
         layout.addWidget(self.tabs, 1, 1, 2, 1)
         layout.setRowStretch(1, 1)
         layout.setColumnStretch(0, 4)
         layout.setColumnStretch(1, 5)
 
     def _save(self) -> None:
-        window, result = self._window, self.result
-        if folder := QFileDialog.getExistingDirectory(window, "Folder for the report"):
-            window.session.jobs.start(
-                "Writing the report",
-                lambda progress: result.write_report(Path(folder)),
-                lambda page: window.notify(f"Wrote {page}"),
-            )
-
-
-def _grid(table: Table) -> QWidget:
-    grid = QGridLayout(holder := QWidget())
-    grid.setColumnStretch(0, 1)
-    grid.setHorizontalSpacing(16)
-    for line, cells in enumerate([table.header, *table.rows]):
-        for place, cell in enumerate(cells):
-            grid.addWidget(label(cell_text(cell, 2), bold=not line), line, place)
-    return holder
+        result = self.result
+        ask_for_report(
+            self._window, Path.cwd() / result.name, lambda out, _: result.write_report(out)
+        )
 
 
 def _pictures(gallery: Gallery) -> QListWidget:

@@ -14,7 +14,7 @@ from facetruth.labels import Floats, Image
 from facetruth.media import read_image
 from facetruth.scoring.pairs import PUBLISHED, PairScore, Spread, score_pairs
 from facetruth.workflows.charts import Chart, Curve, LineStyle, result_style
-from facetruth.workflows.report import Cell, Gallery, Part, Picture, Table, write_report
+from facetruth.workflows.report import Cell, Gallery, Part, Picture, Table, table_text, write_report
 
 WORST = 12
 _COLUMNS = ("Accuracy %", "EER %", "AUC %")
@@ -53,6 +53,9 @@ class PairResult:
             "thresholds": self.score.thresholds,
             "roc": {name: rates.tolist() for name, rates in self.score.mean_roc._asdict().items()},
         }
+
+    def text(self) -> str:
+        return f"{self.heading}\n{table_text(self.comparison())}"
 
     def comparison(self) -> Table:
         """Mean and deviation, above the figures published for CFP's protocol of the same kind."""

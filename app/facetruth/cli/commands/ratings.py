@@ -30,4 +30,4 @@ def command(protocol: Path, files: tuple[Path, ...], out: Path) -> None:
     except InputError as error:
         click.echo(f"Too few ratings to score yet: {error}")
     else:
-        click.echo(f"{result.heading}\n{table_text(result.comparison())}")
+        click.echo(result.text())

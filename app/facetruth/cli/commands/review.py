@@ -4,12 +4,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facetruth.cli.common import PATH, progress_bar, project_options
+from facetruth.cli.score_options import READING, with_options
 from facetruth.cli.window import launch
 
 if TYPE_CHECKING:
     from facetruth.ui.window import Window
-
-_FRAME = click.IntRange(1)
 
 
 @click.command()
@@ -24,17 +23,7 @@ _FRAME = click.IntRange(1)
     metavar="R...",
     help="Result files, or folders of them.",
 )
-@click.option("--truth-format", metavar="F", help="The truth's format, if not recognised.")
-@click.option("--result-format", metavar="F", help="The results' format, if not recognised.")
-@click.option(
-    "--start-frame",
-    type=_FRAME,
-    metavar="N",
-    help="The frame that a label file's first line belongs to.",
-)
-@click.option(
-    "--result-start-frame", type=_FRAME, metavar="N", help="The same for the results alone."
-)
+@with_options(*READING)
 @project_options
 def command(
     path: Path,

@@ -6,28 +6,18 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from facetruth.cli import score_pairs
-from facetruth.cli.common import PATH, F, progress_bar
+from facetruth.cli.common import PATH, progress_bar
+from facetruth.cli.score_options import READING, with_options
 
 if TYPE_CHECKING:
     from facetruth.workflows.scores.scores import Scores
 
-_FRAME = click.IntRange(1)
 _SHARED = (
     click.argument("truth", type=PATH),
     click.argument("results", metavar="RESULT...", type=PATH, nargs=-1, required=True),
     click.option("--json", "as_json", is_flag=True, help="Print the scores as JSON."),
     click.option("--report", type=PATH, metavar="DIR", help="Write an HTML page, CSV and SVG."),
-    click.option("--truth-format", metavar="F", help="The truth's format, if not recognised."),
-    click.option("--result-format", metavar="F", help="The results' format, if not recognised."),
-    click.option(
-        "--start-frame",
-        type=_FRAME,
-        metavar="N",
-        help="The frame that a label file's first line belongs to.",
-    ),
-    click.option(
-        "--result-start-frame", type=_FRAME, metavar="N", help="The same for the results alone."
-    ),
+    *READING,
     click.option(
         "--project", type=PATH, metavar="DIR", help="Score against this project of the media TRUTH."
     ),
@@ -47,15 +37,6 @@ _IMAGES = click.option(
 )
 
 
-def _options(*more: Callable[[Any], Any]) -> Callable[[F], F]:
-    def add(function: F) -> F:
-        for option in reversed((*_SHARED, *more)):
-            function = option(function)
-        return function
-
-    return add
-
-
 def _run(
     score: Callable[..., "Scores"],
     truth: Path,
@@ -66,7 +47,6 @@ def _run(
     video: Path | None = None,
     **options: Any,
 ) -> None:
-    from facetruth.workflows.report import table_text
     from facetruth.workflows.scores.inputs import Options
 
     with progress_bar() as progress:
@@ -79,12 +59,7 @@ def _run(
                 written.append(reporting.write_overlays(scores, video, progress))
             if report:
                 written.append(reporting.write_scores(scores, report, progress=progress))
-    if as_json:
-        click.echo(scores.json())
-    else:
-        tables = [table for table in scores.tables if table.on_page]
-        titled = (f"{table.title}\n" * (len(tables) > 1) + table_text(table) for table in tables)
-        click.echo("\n\n".join([*titled, "\n".join(scores.notices)]).rstrip())
+    click.echo(scores.json() if as_json else scores.text())
     for path in written:
         click.echo(f"Wrote {path}", err=as_json)
     for error in scores.errors:
@@ -105,7 +80,7 @@ command.add_command(score_pairs.command)
 
 
 @command.command()
-@_options(*_CLIP)
+@with_options(*_SHARED, *_CLIP)
 def tracking(**arguments: Any) -> None:
     """The f-value and OTB's curves; for a folder of clips, by condition too."""
     from facetruth.workflows.scores.clips import score_tracking
@@ -114,7 +89,7 @@ def tracking(**arguments: Any) -> None:
 
 
 @command.command()
-@_options(*_CLIP)
+@with_options(*_SHARED, *_CLIP)
 def mot(**arguments: Any) -> None:
     """MOTA, MOTP, id switches, IDF1 and HOTA."""
     from facetruth.workflows.scores.clips import score_mot
@@ -123,7 +98,8 @@ def mot(**arguments: Any) -> None:
 
 
 @command.command()
-@_options(
+@with_options(
+    *_SHARED,
     _IMAGES,
     click.option("--roc", metavar="PREFIX", help="Write PREFIXDiscROC.txt and PREFIXContROC.txt."),
 )
@@ -135,7 +111,8 @@ def fddb(roc: str | None, **arguments: Any) -> None:
 
 
 @command.command()
-@_options(
+@with_options(
+    *_SHARED,
     _IMAGES,
     click.option(
         "--threshold",

@@ -66,7 +66,6 @@ def command(
         raise click.UsageError("--method onnx needs --model, and only it takes that or --no-align.")
 
     from facetruth.datasets.verification.embedding import Network
-    from facetruth.workflows.report import table_text
     from facetruth.workflows.verify import run_baseline
 
     baseline = Network(model, size, mean, std, bgr, not no_align) if model else method
@@ -76,6 +75,6 @@ def command(
     for file, result in results.items():
         summaries[result.protocol.kind] = result.summary()
         if not as_json:
-            click.echo(f"{result.heading}\n{table_text(result.comparison())}\nWrote {file}\n")
+            click.echo(f"{result.text()}\nWrote {file}\n")
     if as_json:
         click.echo(json.dumps(summaries))

@@ -6,38 +6,25 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QFrame, QGridLayout, QScrollArea, QWidget
+from PySide6.QtWidgets import QFileDialog, QFrame, QScrollArea, QWidget
 
+from facetruth.ui.datasets.grid import table_grid
 from facetruth.ui.datasets.page import Page
 from facetruth.ui.exchange.written import announce
 from facetruth.ui.widgets import button, column, label, row
 from facetruth.workflows.charts import Chart
 from facetruth.workflows.fresh import unused
-from facetruth.workflows.report import Part, Table, cell_text, numeric_columns, write_report
+from facetruth.workflows.report import Part, Table, write_report
 
 if TYPE_CHECKING:
     from facetruth.ui.window import Window
 
-_MOST_ROWS, _LONG = 200, 60
+_MOST_ROWS = 200
 
 
 def _table(table: Table) -> QWidget:
-    cells = QWidget()
-    grid = QGridLayout(cells)
-    grid.setContentsMargins(0, 0, 0, 14)
-    grid.setHorizontalSpacing(20)
-    numeric, wide = numeric_columns(table), len(table.header)
-    for line, values in enumerate([table.header, *table.rows[:_MOST_ROWS]]):
-        for place, text in enumerate(map(cell_text, values)):
-            cell = label(text, muted=not line, wrap=len(text) > _LONG)
-            side = Qt.AlignmentFlag.AlignRight if numeric[place] else Qt.AlignmentFlag.AlignLeft
-            cell.setAlignment(side | Qt.AlignmentFlag.AlignTop)
-            grid.addWidget(cell, line, place)
-            wide = place if cell.wordWrap() else wide
-    grid.setColumnStretch(wide, 1)
     more = f" (the first {_MOST_ROWS}; the web page has all)" * (len(table.rows) > _MOST_ROWS)
-    return column(label(table.title + more, bold=True), cells)
+    return column(label(table.title + more, bold=True), table_grid(table, most_rows=_MOST_ROWS))
 
 
 def _chart(chart: Chart) -> QWidget:

@@ -18,9 +18,9 @@ from PySide6.QtWidgets import (
 from facetruth.datasets import conditions
 from facetruth.datasets.conditions import Conditions
 from facetruth.files import printable
-from facetruth.ui.evaluation.files import ask_for_report
 from facetruth.ui.evaluation.reviewer import Reviewer
 from facetruth.ui.evaluation.totals import ScoreTable
+from facetruth.ui.exchange.written import ask_for_report
 from facetruth.ui.widgets import button, label, row
 from facetruth.ui.window import Window
 from facetruth.vision.trackers import TRACKERS

@@ -1,15 +1,14 @@
 """Asking which results to read, and where to write reports and videos."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog
 
 from facetruth.tasks import Progress
 from facetruth.ui.evaluation.reviewer import Reviewer
-from facetruth.ui.exchange.written import announce
+from facetruth.ui.exchange.written import announce, ask_for_report
 from facetruth.ui.window import Window
-from facetruth.workflows.report import report_folder
 from facetruth.workflows.scores import comparison, reporting, video
 from facetruth.workflows.scores.inputs import Source
 
@@ -35,16 +34,6 @@ def choose_result_folder(window: Window, reviewer: Reviewer) -> None:
     start = _start(window, reviewer.sources)
     if name := QFileDialog.getExistingDirectory(window, "Folder of a result's files", start):
         reviewer.load([Source(Path(name))])
-
-
-def ask_for_report(window: Window, about: Path, write: Callable[[Path, Progress], Path]) -> None:
-    """`about` is the clip or the folder of clips. `write` fills a folder and gives the page."""
-    if name := QFileDialog.getExistingDirectory(window, "Put the report in", str(about.parent)):
-        window.session.jobs.start(
-            "Writing the report",
-            lambda progress: write(report_folder(Path(name), about.stem), progress),
-            lambda page: announce(window, page),
-        )
 
 
 def choose_report(window: Window, reviewer: Reviewer) -> None:

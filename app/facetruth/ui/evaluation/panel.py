@@ -130,6 +130,8 @@ class Panel(QWidget):
         self._lower.addWidget(curves)
         self._lower.addWidget(self.failures)
         self._lower.setSizes([360, 640])
+        self._lower.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        self._lower.setMinimumHeight(self._lower.minimumSizeHint().height())
         self._empty = label(muted=True, wrap=True)
         self._empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         layout = QVBoxLayout(self)

@@ -18,8 +18,8 @@ def pen_of(style: LineStyle, width: float = 2) -> QPen:
 
 def timeline_pen(style: LineStyle, chosen: bool, frames: int) -> QPen:
     """Qt takes up to 60 ms for a long and jagged curve, but under 1 ms if it is one pixel wide."""
-    if chosen and frames <= _MOST_IN_BOLD:
-        return pen_of(style)
+    if frames <= _MOST_IN_BOLD:
+        return pen_of(style, 2 if chosen else 1)
     pen = pen_of(LineStyle(style.colour) if chosen else style, 1)
     pen.setCosmetic(True)
     return pen

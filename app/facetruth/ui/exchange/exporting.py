@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QComboBox, QFileDialog
 
-from facetruth.errors import FacetruthError, explain
 from facetruth.formats import FORMATS, Format, WouldReplace, Written
 from facetruth.formats.text import plural
 from facetruth.tasks import Progress
@@ -104,11 +103,8 @@ class ExportDialog(FormatDialog):
         if isinstance(error, WouldReplace):
             question = f"{error}. Replace, and keep a backup ending in .bak?"
             confirm(self, question, "Replace", lambda: self._export(overwrite=True))
-        elif isinstance(error, FacetruthError | OSError):
-            self.explain(explain(error))
         else:
-            self.reject()
-            self.main.report(error)
+            self.refuse(error)
 
     def _tell(self, written: Written, unfinished: int) -> None:
         text = f"Wrote {plural(written.faces, 'face')} to {written.path.name}."

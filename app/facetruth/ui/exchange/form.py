@@ -16,6 +16,7 @@ from PySide6.QtWidgets import (
     QVBoxLayout,
 )
 
+from facetruth.errors import FacetruthError, explain
 from facetruth.files import printable
 from facetruth.formats import FORMATS
 from facetruth.ui.widgets import label
@@ -63,6 +64,14 @@ class FormatDialog(QDialog):
     def take(self, chosen: str) -> None:
         if chosen:
             self.place.setText(chosen)
+
+    def refuse(self, error: Exception) -> None:
+        """What the person can mend is said in the dialog."""
+        if isinstance(error, FacetruthError | OSError):
+            self.explain(explain(error))
+        else:
+            self.reject()
+            self.main.report(error)
 
     def explain(self, *sentences: str) -> None:
         self.words.setText(printable("\n".join(sentences)))

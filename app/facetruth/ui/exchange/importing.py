@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QListWidget, QListWidgetItem, QSpinBox
 
-from facetruth.errors import FacetruthError, explain
 from facetruth.files import printable
 from facetruth.formats import FORMATS, ChooseLabels
 from facetruth.ui.exchange.form import FormatDialog
@@ -131,11 +130,8 @@ class ImportDialog(FormatDialog):
         if isinstance(error, ChooseLabels):
             self._offer(error.classes, [])
             self.explain("Tick the labels that are faces.")
-        elif isinstance(error, FacetruthError | OSError):
-            self.explain(explain(error))
         else:
-            self.reject()
-            self.main.report(error)
+            self.refuse(error)
 
     def _import(self) -> None:
         if self._plan:

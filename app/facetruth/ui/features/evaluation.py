@@ -8,8 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QSize
-from PySide6.QtWidgets import QVBoxLayout, QWidget
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from facetruth.tasks import Progress
 from facetruth.ui.actions import Action, Needs
@@ -24,7 +24,14 @@ TRACKERS = {"camshift": "CAMSHIFT", "particle": "Particle filter", "csrt": "CSRT
 DETECTORS = {"auto": "Best available", "haar": "Haar cascades", "skin": "Skin colour"}
 
 
-class _Tab(QWidget):
+class _Tab(QScrollArea):
+    """It scrolls on a low screen, where it would otherwise make the window taller than that."""
+
+    def __init__(self) -> None:
+        super().__init__(widgetResizable=True)
+        self.setFrameShape(QScrollArea.Shape.NoFrame)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
     def sizeHint(self) -> QSize:
         return QSize(460, 500)
 
@@ -70,10 +77,8 @@ class Evaluating(QObject):
 
         if self.made is None:
             self.made = Panel(self._window)
-            layout = QVBoxLayout(self._tab)
-            layout.setContentsMargins(0, 0, 0, 0)
-            layout.addWidget(self.made)
-            self.made.show()
+            self._tab.setWidget(self.made)
+            self.made.setAutoFillBackground(False)
         return self.made
 
     def with_panel(self, then: Callable[[Panel], object]) -> None:

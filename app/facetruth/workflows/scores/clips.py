@@ -17,6 +17,7 @@ from facetruth.workflows.report import Cell, Table
 from facetruth.workflows.scores import folders, inputs
 from facetruth.workflows.scores.evaluation import merged, summary_table
 from facetruth.workflows.scores.inputs import Options
+from facetruth.workflows.scores.mot_rows import mot_side
 from facetruth.workflows.scores.scores import Case, Scores
 from facetruth.workflows.scores.tracks import (
     MotEvaluation,
@@ -82,7 +83,7 @@ def _case(
     # Other formats may name the frames' images, or give sizes as fractions of them.
     plain = all(source.format in ("otb", "mot", "ground-truth") for source in (own, *sources))
     with open_media(place, True, progress) if place and not plain else nullcontext() as media:
-        truth = inputs.mot_side(own, "The truth", result=False)
+        truth = mot_side(own, "The truth", result=False)
         read = None if truth else read_truth(*own, progress, media)
         if read:
             truth = inputs.clip_side(read.labels, "The truth", media)
@@ -90,7 +91,7 @@ def _case(
             raise InputError(clip.truth, "has no faces to score against")
         evaluations = []
         for name, source in zip(results, sources, strict=True):
-            result = inputs.mot_side(source, name, result=True)
+            result = mot_side(source, name, result=True)
             if result is None:
                 labels = formats.read_labels(*source, result=True, media=media, progress=progress)
                 result = inputs.placed(truth, labels, name, options.start_frame, media)

@@ -1,6 +1,5 @@
 """Results beside an open project's truth, kept scored while that truth is fixed."""
 
-import gc
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -8,7 +7,6 @@ from enum import StrEnum
 from facetruth import formats
 from facetruth.errors import FacetruthError, explain
 from facetruth.formats import alignment
-from facetruth.formats.reader import collector_paused
 from facetruth.media import Media
 from facetruth.project import Project
 from facetruth.scoring.boxes import spanning
@@ -19,6 +17,7 @@ from facetruth.workflows.scores.detections import DetectionEvaluation
 from facetruth.workflows.scores.evaluation import Evaluation, Side
 from facetruth.workflows.scores.images import times_in
 from facetruth.workflows.scores.inputs import Source
+from facetruth.workflows.scores.names import Names
 from facetruth.workflows.scores.points import LandmarkEvaluation
 from facetruth.workflows.scores.scores import Case, Scores
 from facetruth.workflows.scores.tracks import TrackingEvaluation
@@ -74,13 +73,7 @@ def read_result(
     project: Project, truth: Side, source: Source, name: str, progress: Progress
 ) -> Side:
     media, (path, format, start) = project.media, source
-    with collector_paused():
-        labels = formats.read_labels(
-            path, format, start, result=True, media=media, progress=progress
-        )
-        # This makes them old at once. Else the collector stops every thread to look through them.
-        gc.freeze()
-        gc.unfreeze()
+    labels = formats.read_labels(path, format, start, result=True, media=media, progress=progress)
     if labels.placed:
         return inputs.clip_side(alignment.line_up(labels, media), name, media)
     return inputs.placed(truth, labels, name, None, media)
@@ -172,7 +165,7 @@ def _evaluate(
             truth, result, media.title, seconds=earlier.seconds, earlier=earlier
         )
     times = times_in(source.path) if media.names else None
-    seconds = inputs.Names(media.names or ()).seconds(times) if times else None
+    seconds = Names(media.names or ()).seconds(times) if times else None
     return LandmarkEvaluation(truth, result, media.title, seconds=seconds)
 
 

@@ -48,7 +48,6 @@ class DetectionEvaluation(Evaluation):
     Images whose truth is as in an `earlier` evaluation of the same result are not scored again.
     """
 
-    measure = "F1 of hits"
     kind = Kind.ELLIPSE
 
     def __init__(
@@ -137,6 +136,7 @@ class DetectionEvaluation(Evaluation):
         return kept, hits
 
     def frame_scores(self) -> tuple[Ints, Floats]:
+        """The F1 of the hits on each image."""
         values = []
         for image in self._images.values():
             kept, hits = self._kept(image)

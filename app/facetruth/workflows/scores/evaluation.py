@@ -103,8 +103,6 @@ def frame_number(index: int) -> str:
 class Evaluation(ABC):
     """Only the totals are computed at once; the rest is, when it is first asked for."""
 
-    measure: ClassVar[str]
-    """What `frame_scores` gives."""
     kind: ClassVar[Kind] = Kind.BOX
 
     def __init__(self, truth: Side, result: Side, title: Callable[[int], str]) -> None:

@@ -21,7 +21,8 @@ from facetruth.scoring.landmarks import THRESHOLD
 from facetruth.tasks import Progress, silent
 from facetruth.workflows.scores import inputs
 from facetruth.workflows.scores.evaluation import Evaluation, Side, frame_number
-from facetruth.workflows.scores.inputs import Names, Options, Source
+from facetruth.workflows.scores.inputs import Options, Source
+from facetruth.workflows.scores.names import Names, image_names
 from facetruth.workflows.scores.points import LandmarkEvaluation
 from facetruth.workflows.scores.scores import Case, Scores
 from facetruth.workflows.scores.truth import Truth, read_truth, resolve
@@ -78,7 +79,7 @@ def _read(path: Path, results: Sequence[Path], options: Options, progress: Progr
         truth.labels.faces = {truth.names[i]: faces for i, faces in truth.labels.frames.items()}
     if root and not truth.labels.by_name:
         return _on_frames(truth, named, root, progress)
-    names = inputs.image_names(truth.labels)
+    names = image_names(truth.labels)
     for labels in found:
         if (
             labels.format == "pts"

@@ -1,29 +1,19 @@
 """Reading the truth and results, and putting them on the same frames."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
-import numpy as np
-
 from facetruth import formats
 from facetruth.errors import InputError
-from facetruth.files import natural_key
-from facetruth.formats import LabelSet, alignment, mot, text
+from facetruth.formats import LabelSet, alignment
 from facetruth.formats.linking import link_tracks
-from facetruth.formats.names import frame_name, stem, tails
-from facetruth.formats.source import MAX_COORDINATE, MAX_FRAME
-from facetruth.labels import Face, Mark
+from facetruth.labels import Face
 from facetruth.media import Media
-from facetruth.scoring.boxes import Boxes
-from facetruth.workflows.scores.evaluation import Rows, Side
-
-_CLASSES = range(1, 14)
-_DISTRACTORS = (2, 7, 8, 12)
-"""MOTChallenge's classes of things so like a target that a box on one is no false alarm."""
+from facetruth.workflows.scores.evaluation import Side
 
 
 @dataclass(frozen=True)
@@ -141,81 +131,6 @@ def _fit(truth: Side, result: Side, shift: int) -> float:
     return fmean(overlaps) if overlaps else 0.0
 
 
-class Names:
-    """The truth's images, to be found by names that differ in their ending or leading folders."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self.names = names
-        self._whole = {stem(name): index for index, name in enumerate(names)}
-        self._whole |= {name: index for index, name in enumerate(names)}
-        self._tails: dict[str, int | None] | None = None
-
-    def find(self, name: str) -> int | None:
-        for tail in (name, *tails(stem(name))):
-            if tail in self._whole:
-                return self._whole[tail]
-        if self._tails is None:
-            self._tails = {}
-            for index, known in enumerate(self.names):
-                for tail in tails(stem(known)):
-                    self._tails[tail] = None if tail in self._tails else index
-        return self._tails.get(stem(name))
-
-    def side(self, labels: LabelSet, name: str) -> Side:
-        """Labels by the index of their image; those of other images are left out, and say so."""
-        faces: dict[int, list[Face]] = {}
-        unknown = []
-        for image, found in by_image(labels).items():
-            index = self.find(image)
-            if index is None:
-                unknown.append(image)
-            elif index in faces:
-                cause = f"has labels for {text.quote(self.names[index])} under two names"
-                raise InputError(labels.path, cause)
-            else:
-                faces[index] = found
-        side = replace(side_of(labels, name, faces), lists_frames=True)
-        if unknown and not faces:
-            names = f"It has {text.quote(unknown[0])}; the truth has {text.quote(self.names[0])}"
-            raise InputError(labels.path, f"names none of the truth's images. {names}")
-        if unknown:
-            images = f"{text.plural(len(unknown), 'image')} of {name} with no truth"
-            side.notices.append(f"Left out: {images}, such as {text.quote(unknown[0])}.")
-        return side
-
-    def seconds(self, path: Path) -> dict[int, float]:
-        """Read `name seconds` lines."""
-        found: dict[int, float] = {}
-        for number, line in text.lines(path):
-            cells = text.fields(line)
-            if len(cells) < 2 or not text.is_number(cells[-1]):
-                if found or self.find(cells[0].removesuffix(".pts")) is not None:
-                    cause = (
-                        f"expected an image's name and its seconds, but found {text.quote(line)}"
-                    )
-                    raise InputError(path, cause, number)
-                continue  # a title
-            image = " ".join(cells[:-1]).replace("\\", "/").removesuffix(".pts")
-            index, seconds = self.find(image), text.to_number(cells[-1])
-            if index is None:
-                raise InputError(path, f"{text.quote(image)} is not one image of the truth", number)
-            if not seconds >= 0:
-                raise InputError(path, f"{text.quote(cells[-1])} is not a time", number)
-            found[index] = max(seconds, found.get(index, 0))
-        if not found:
-            raise InputError(path, "holds no lines of an image's name and its seconds")
-        return found
-
-
-def by_image(labels: LabelSet) -> dict[str, list[Face]]:
-    """The faces by image name; a frame has the name that `facetruth split` gives it."""
-    return labels.images or {frame_name(index): faces for index, faces in labels.frames.items()}
-
-
-def image_names(labels: LabelSet) -> Names:
-    return Names(sorted(by_image(labels), key=natural_key))
-
-
 def distinct_names(paths: Sequence[Path]) -> list[str]:
     """A short name for each result, with as many folders as it takes to tell them apart."""
     whole = (path.absolute() for path in paths)
@@ -231,56 +146,3 @@ def distinct_names(paths: Sequence[Path]) -> list[str]:
 
 def _short(name: str) -> str:
     return re.sub(r"(?i)(?<=[^\W_])[ ._-]*results?$", "", name) or name
-
-
-class _BoxFaces(Mapping[int, Sequence[Face]]):
-    """Faces made from rows when they are asked for, which scoring never does."""
-
-    def __init__(self, rows: Rows) -> None:
-        self._rows = rows
-        self._frames: list[int] = np.unique(rows.boxes.frames).tolist()
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(self._frames)
-
-    def __len__(self) -> int:
-        return len(self._frames)
-
-    def __getitem__(self, index: int) -> Sequence[Face]:
-        boxes, ignored, _ = self._rows
-        if not (rows := boxes.on(index)):
-            raise KeyError(index)
-        return [
-            Face(int(boxes.tracks[row]), Mark(boxes.box(row)), ignored=bool(ignored[row]))
-            for row in rows
-        ]
-
-
-def mot_side(source: Source, name: str, result: bool) -> Side | None:
-    """A MOTChallenge file as arrays, which is quicker and keeps the distractors.
-
-    None for another format, or if it has anything unusual: `read_labels` takes or refuses that.
-    """
-    path, format, start = source
-    if format != "mot" or start is not None or not len(table := mot.read_rows(path)):
-        return None
-    frames, tracks, boxes = table[:, 0], table[:, 1], table[:, 2:6]
-    usual = (np.abs(table) < min(MAX_COORDINATE, MAX_FRAME)).all() and (table[:, :2] % 1 == 0).all()
-    if not usual or frames.min() < 1 or tracks.min() < 0 or boxes[:, 2:].min() < 0:
-        return None
-    if len(np.unique(frames * MAX_FRAME + tracks)) < len(table):
-        return None
-    table = table[np.argsort(frames, kind="stable")]
-    frames, tracks = table[:, :2].astype(np.intp).T
-    # The files of 2015 have a world coordinate where later ones have the class.
-    has_classes = not result and np.isin(table[:, 7], _CLASSES).all()
-    kinds = table[:, 7] if has_classes else np.ones(len(table))
-    ignored = (kinds != 1) | ((table[:, 6] == 0) & (not result))
-    found = Boxes(frames - 1, tracks, table[:, 2:6] - (1, 1, 0, 0))
-    rows = Rows(found, ignored, np.isin(kinds, _DISTRACTORS))
-    side = Side(name, _BoxFaces(rows))
-    side.rows = rows
-    if ignored.any():
-        boxes_left = text.plural(int(ignored.sum()), "box", "boxes")
-        side.notices.append(f"{path.name}: {boxes_left} marked not to be considered were left out.")
-    return side

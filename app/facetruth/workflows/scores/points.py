@@ -38,7 +38,6 @@ def _marked(faces: Sequence[Face]) -> list[tuple[int, Landmarks]]:
 class LandmarkEvaluation(Evaluation):
     """`seconds` is the time that each image took, where that is known."""
 
-    measure = "1 − error / threshold"
     kind = Kind.LANDMARKS
 
     def __init__(

@@ -86,7 +86,7 @@ def _case_parts(
     in_time = isinstance(evaluations[0], TrackingEvaluation)
     if in_time:
         curves = [_curve(evaluation) for evaluation in evaluations]
-        yield Chart(f"{prefix}Score per frame", "Frame", evaluations[0].measure, curves)
+        yield Chart(f"{prefix}Score per frame", "Frame", "f", curves)
     names = [evaluation.result.name for evaluation in evaluations]
     if own := [note for note in notes if note.result in names]:
         yield Table(f"{prefix}Notes", ("result", "where", "face", "failure", "note"), own)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from facetruth.media import Media
 from facetruth.workflows.charts import Chart
-from facetruth.workflows.report import Table
+from facetruth.workflows.report import Table, table_text
 from facetruth.workflows.scores.evaluation import Evaluation, merged, summary_table
 
 
@@ -59,6 +59,11 @@ class Scores:
             **self.more,
             "notices": self.errors + self.notices,
         }
+
+    def text(self) -> str:
+        tables = [table for table in self.tables if table.on_page]
+        titled = (f"{table.title}\n" * (len(tables) > 1) + table_text(table) for table in tables)
+        return "\n\n".join([*titled, "\n".join(self.notices)]).rstrip()
 
     def json(self) -> str:
         return json.dumps(_finite(self.totals()), indent=2, allow_nan=False)

@@ -38,8 +38,6 @@ class TrackingEvaluation(Evaluation):
     What an `earlier` evaluation has worked out is used again wherever the boxes are the same.
     """
 
-    measure = "f"
-
     def __init__(
         self,
         truth: Side,
