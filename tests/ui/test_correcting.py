@@ -49,7 +49,7 @@ def test_enter_passes_over_the_frames_that_are_being_followed(at_work, monkeypat
     at_work.click_row(at_work.window.review.queue, 0)
     at_work.wait()
     at_work.draw(WIDER)
-    at_work.wait_for(lambda: at_work.session.up_to_date)
+    at_work.wait_for(lambda: at_work.session.jobs.find("follow") and at_work.session.up_to_date)
     at_work.press("Return")
     followed.set()
     assert at_work.session.index == 20
