@@ -107,23 +107,23 @@ def write(book: Book) -> Files:
     """One category, and one more for each further number of points."""
     samples = {len(f.landmarks.shape.points): f.landmarks for f in book.faces if f.landmarks}
     counts = list(samples) or [0]
-    images, annotations = [], list[dict[str, Any]]()
+    images, annotations = [], list[str]()  # as text: one large `dumps` holds up other threads
     for page in book.pages:
         size = dict(zip(("width", "height"), page.size or (), strict=False))
-        images.append({"id": page.number, "file_name": page.image, **size})
+        images.append(json.dumps({"id": page.number, "file_name": page.image, **size}))
         for face in page.faces:
             count = len(face.landmarks.shape.points) if face.landmarks else counts[0]
             ids = {"id": len(annotations) + 1, "image_id": page.number}
             category = {"category_id": counts.index(count) + 1}
-            annotations.append(ids | category | _annotation(face, count, book.is_sequence))
-    document = {
+            rest = _annotation(face, count, book.is_sequence)
+            annotations.append(json.dumps(ids | category | rest))
+    head = {
         "info": {"description": "Faces"},
         "licenses": [],
         "categories": [_category(n, samples.get(count)) for n, count in enumerate(counts, 1)],
-        "images": images,
-        "annotations": annotations,
     }
-    yield "", json.dumps(document) + "\n"
+    lists = f'"images": [{", ".join(images)}], "annotations": [{", ".join(annotations)}]'
+    yield "", f"{json.dumps(head)[:-1]}, {lists}}}\n"
 
 
 def _annotation(face: Face, count: int, tracked: bool) -> dict[str, Any]:

@@ -22,7 +22,7 @@ _LINE = " line"
 
 def parse_json(path: Path, content: str) -> Any:
     try:
-        return json.loads(content)
+        return json.loads(content, object_hook=lambda value: value)  # other threads get a turn
     except json.JSONDecodeError as error:
         raise InputError(path, f"is not valid JSON: {error.msg}", error.lineno) from None
     except RecursionError:
