@@ -1,6 +1,6 @@
 """How much a person must draw, measured with a simulated annotator on public truth.
 
-    python benchmarks/annotator.py boxes | one-box | refresh | shots
+    python -m benchmarks.annotator boxes | one-box | any-start | refresh | shots
 
 FACETRUTH_DATA names the folder that holds `data/`; FACETRUTH_MODELS decides the engine.
 The annotator draws frame 1, then redraws a wrong frame until none is left. Facetruth is driven
@@ -9,13 +9,14 @@ through its public Python names alone.
 
 import tempfile
 import time
+from collections import Counter
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import click
 import numpy as np
-from proposing import SEQUENCES, data, plain_haar, sequence
 
+from benchmarks.proposing import SEQUENCES, data, plain_haar, sequence
 from facetruth import Box, Project, open_media
 from facetruth.formats import read_labels
 from facetruth.tasks import Cancelled
@@ -212,28 +213,58 @@ def boxes(names, leasts, orders, others) -> None:
     tabulate(names, measure)
 
 
+def after_one_box(path: Path, truth: list[Box], start: int) -> dict[str, int]:
+    with fresh_project(path) as project:
+        overlap = overlaps(facetruth(project)(start, truth[start]), truth)
+        first = queue_order(project, len(truth))[: len(truth) // 5]
+        project.close()
+        lines = (project.folder / "ground_truth.txt").read_text().splitlines()
+    rows = (map(int, line.replace(":", ",").split(",")) for line in lines)
+    written = {frame - 1: Box(*box) for frame, *box in rows if frame <= len(truth)}
+    row = {"frames": len(truth), "written": len(written)}
+    row["of those under 0.5"] = sum(box.iou(truth[i]) < 0.5 for i, box in written.items())
+    for least in (0.5, 0.7):
+        row[f"under {least}: in first fifth"] = int((overlap[first] < least).sum())
+        row[f"at best, {least}"] = min(int((overlap < least).sum()), len(first))
+    return row
+
+
+def shares(row: dict[str, int]) -> str:
+    written, wrong = row["written"], row["of those under 0.5"]
+    return f"{written / row['frames']:.1%} written, {wrong / max(written, 1):.2%} of them under 0.5"
+
+
+def spread(length: int, count: int) -> list[int]:
+    """The middle frames of `count` equal parts of a sequence."""
+    return [(2 * part + 1) * length // (2 * count) for part in range(count)]
+
+
 @main.command("one-box")
 @sequences
-def one_box(names) -> None:
-    """The ground truth and the review queue after frame 1 is drawn."""
+@click.option("--frame", default=1, type=click.IntRange(min=1), help="The frame that is drawn.")
+def one_box(names, frame) -> None:
+    """The ground truth and the review queue after one box is drawn."""
+    print(shares(tabulate(names, lambda name: after_one_box(*source(name), frame - 1))))
+
+
+@main.command("any-start")
+@sequences
+@click.option("--starts", default=5, type=click.IntRange(min=1), help="Starts per sequence.")
+def any_start(names, starts) -> None:
+    """As one-box, from evenly spread frames. Rows are sums over the starts."""
+    runs = {}
 
     def measure(name):
         path, truth = source(name)
-        with fresh_project(path) as project:
-            overlap = overlaps(facetruth(project)(0, truth[0]), truth)
-            first = queue_order(project, len(truth))[: len(truth) // 5]
-            project.close()
-            lines = (project.folder / "ground_truth.txt").read_text().splitlines()
-        rows = (map(int, line.replace(":", ",").split(",")) for line in lines)
-        written = {frame - 1: Box(*box) for frame, *box in rows if frame <= len(truth)}
-        row = {"frames": len(truth), "written": len(written)}
-        row["of those under 0.5"] = sum(box.iou(truth[i]) < 0.5 for i, box in written.items())
-        for least in (0.5, 0.7):
-            row[f"under {least}: in first fifth"] = int((overlap[first] < least).sum())
-            row[f"at best, {least}"] = min(int((overlap < least).sum()), len(first))
-        return row
+        total = Counter()
+        for start in spread(len(truth), starts):
+            runs[name, start + 1] = after_one_box(path, truth, start)
+            total.update(runs[name, start + 1])
+        return total
 
-    tabulate(names, measure)
+    print(shares(tabulate(names, measure)))
+    for (name, frame), row in runs.items():
+        print(f"{name} from frame {frame}: {shares(row)}")
 
 
 @main.command()
