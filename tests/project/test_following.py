@@ -135,7 +135,7 @@ def test_beyond_a_loss_the_tracks_own_proposals_on_another_face_stay(project, tr
 def test_guesses_spare_trusted_proposals_unless_another_kind_of_box_was_drawn(
     project, truth, monkeypatch, scale, kept
 ):
-    monkeypatch.setattr(doubt, "_TOLERATED", 0.001)
+    monkeypatch.setattr(doubt, "TOLERATED", 0.001)
     machine_finds(project, lambda index: {7: truth[index].scaled(0.8 if index else 1)})
     (track,) = project.tracks
     before = project.boxes(track)

@@ -47,7 +47,7 @@ def follow(frames, drawn, engine_name="haar", hidden=(), follower=None):
     for batch in follower.follow(said, legs, frames.__getitem__, lambda: None):
         marks = {index: mark for index, mark in marks.items() if index not in batch.frames}
         if batch.found:
-            found = zip(batch.found, batch.boxes.tolist(), *doubt.weigh(batch.errors), strict=True)
+            found = zip(batch.found, batch.boxes.tolist(), *doubt.weigh(batch.cues), strict=True)
             marks |= {i: machine_mark(Box(*box), level, why) for i, box, level, why in found}
     return marks
 

@@ -179,11 +179,11 @@ def _changes(
         marks: dict[int, Mark[Box]] = {}
         if held:
             first = batch.found.index(held[0].index)
-            errors = {why: error[first : first + len(held)] for why, error in batch.errors.items()}
-            errors[doubt.OVERLAP] = np.array(
+            cues = {name: cue[first : first + len(held)] for name, cue in batch.cues.items()}
+            cues[doubt.OVERLAP] = np.array(
                 [doubt.crowding(boxes[frame.index], _rivals(frame, track)) for frame in held]
             )
-            for frame, level, reason in zip(held, *doubt.weigh(errors), strict=True):
+            for frame, level, reason in zip(held, *doubt.weigh(cues), strict=True):
                 box = boxes[frame.index]
                 marks[frame.index] = machine_mark(box, level, reason, 1 - level, author)
         for index in _settled(project, track, said, batch, marks):

@@ -23,7 +23,6 @@ _REACH = 3.6
 """The window's side, in boxes."""
 _BOX_CELLS = _CELLS / _REACH
 _STIFFNESS = 30.0
-_COLOUR_VOTE = 1.0
 _COLOURS = 16**3
 
 _AXIS = ((np.arange(_CELLS) - (_CELLS - 1) / 2) / _BOX_CELLS).astype(np.float32)
@@ -71,7 +70,7 @@ class CorrelationFilter:
         own = (self._palette[0] + 1e-5) / (self._palette.sum(axis=0) + 3e-5)
         side = round(1.6 * _BOX_CELLS) | 1
         share = cv2.blur(own[colours], (side, side))[::2, ::2]
-        votes = (response + _COLOUR_VOTE * share) * _NEARBY
+        votes = (response + share) * _NEARBY
         row, column = (1 + at for at in divmod(int(votes[1:-1, 1:-1].argmax()), _CELLS - 2))
         logs = np.log(np.maximum(votes[row - 1 : row + 2, column - 1 : column + 2], 1e-3))
         dx = (column - _CELLS / 2 + _summit(logs[1])) * box.width / _BOX_CELLS

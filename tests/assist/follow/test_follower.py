@@ -4,7 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from facetruth.assist.follow.follower import Follower
+from facetruth.assist.follow.sightings import Sighting
+from facetruth.assist.follow.style import Style
 from facetruth.labels import Box, State
+from facetruth.vision.detection import Detection
+from facetruth.vision.haar import HaarEngine
 from tests.support.portraits import ENGINE_NAMES, scenery
 from tests.support.scenes import engine, follow, scene, smeared, walk, whole_head, worst
 
@@ -40,8 +44,7 @@ def test_a_face_that_crosses_does_not_take_the_track(name):
     frames, truth = scene([(160, 115)] * 44, other=walk((40, 130, 66), (290, 130, 66), 44))
     marks = follow(frames, {0: truth[0]}, name)
     assert worst(marks, truth, range(38, 44)) > 0.75
-    trusted = [index for index, mark in marks.items() if mark.state is State.PROPOSED]
-    assert worst(marks, truth, trusted) > 0.5
+    assert worst(marks, truth, trusted(marks)) > 0.5
 
 
 def test_stops_when_the_face_leaves_and_finds_it_and_not_another():
@@ -71,6 +74,59 @@ def test_whole_heads_give_whole_heads_even_after_a_change_of_mind():
     heads = {index: whole_head(box) for index, box in truth.items()}
     assert worst(follow(frames, {0: heads[0]}), heads, range(1, 24)) > 0.85
     assert worst(follow(frames, {0: truth[0], 10: heads[10]}), heads, range(11, 24)) > 0.8
+
+
+CARD = 70, 90, 60
+
+
+class Squinting(HaarEngine):
+    """Takes what shows of a face behind the card for all of it, as the neural engines do."""
+
+    def again(self, image, expected, quick=False):
+        if tuple(image[140, 160]) == CARD:
+            return Detection(Box.centred(160, 115, 31, 37), 0.73)
+        return super().again(image, expected, quick)
+
+
+def behind_a_card(hidden, length=40):
+    frames, truth = scene([(160, 120)] * length)
+    for index in hidden:
+        frames[index][134:170, 130:190] = CARD
+    return frames, truth
+
+
+def trusted(marks):
+    return [index for index, mark in marks.items() if mark.state is State.PROPOSED]
+
+
+def test_a_lone_box_on_a_half_hidden_face_teaches_no_wrong_size():
+    frames, truth = behind_a_card(range(8))
+    marks = follow(frames, {0: truth[0]}, follower=Follower(Squinting()))
+    assert set(trusted(marks)) >= set(range(20, 40))
+    assert worst(marks, truth, trusted(marks)) > 0.85
+
+
+def test_a_whole_head_is_still_learnt_from_a_half_hidden_face():
+    frames, truth = behind_a_card(range(8))
+    heads = {index: whole_head(box) for index, box in truth.items()}
+    marks = follow(frames, {0: heads[0]}, follower=Follower(Squinting()))
+    assert worst(marks, heads, range(1, 40)) > 0.8
+
+
+def test_a_box_on_only_what_shows_of_a_face_makes_no_far_frame_wrong():
+    frames, truth = behind_a_card(range(6, 12))
+    drawn = {0: truth[0], 9: truth[9].scaled(0.65).moved(0, -5)}
+    marks = follow(frames, drawn, follower=Follower(Squinting()))
+    assert worst(marks, truth, range(30, 40)) > 0.5
+
+
+@pytest.mark.parametrize(
+    ("score", "turn", "learnt"), [(1, 0, True), (0.73, 0, False), (1, 0.2, False)]
+)
+def test_only_a_plain_face_sets_the_style_of_proposals(score, turn, learnt):
+    face = Box(100, 100, 40, 50)
+    style = Style.learn([(Sighting(face, score, turn, 0, True), whole_head(face))])
+    assert style.apply(face).iou(whole_head(face) if learnt else face) > 0.99
 
 
 def test_one_odd_correction_counts_most_next_to_it():

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetruth.assist.doubt import suspicions
+from facetruth.assist.doubt import cues
 from facetruth.assist.follow.evidence import Evidence, trust
 from facetruth.assist.follow.sightings import Frame, Glances, Sightings
 from facetruth.assist.follow.smoother import estimate
@@ -87,12 +87,12 @@ class Batch(NamedTuple):
     frames: range
     found: list[int]
     boxes: Floats
-    errors: dict[str, Floats]
+    cues: dict[str, Floats]
     """For `doubt.weigh`."""
     regained: frozenset[int] = frozenset()
     """The frames that lie beyond a loss of the face, where it is known by its looks alone."""
     gauged: bool = True
-    """Whether a face was seen in any drawn box, without which the person's style is unknown."""
+    """Whether any drawn box holds a plain face, without which the person's style is unknown."""
     finished: Span | None = None
 
 
@@ -206,11 +206,10 @@ class Follower:
         if not inside.any() or not len(at):
             return Batch(frames, [], np.zeros((0, 4)), {})
         result = estimate(evidence, at, np.array([said.boxes[n] for n in numbers[at].tolist()]))
-        gauged = bool(evidence.best["score"][at].any())
-        errors = {why: error[inside] for why, error in suspicions(evidence, result, gauged).items()}
+        signs = {name: values[inside] for name, values in cues(evidence, result).items()}
         regained = frozenset(numbers[inside & evidence.regained].tolist())
         found, boxes = numbers[inside].tolist(), result.boxes[inside]
-        return Batch(frames, found, boxes, errors, regained, gauged)
+        return Batch(frames, found, boxes, signs, regained, result.gauged > 0.5)
 
     def _evidence(self, said: Corrections, frames: range) -> Evidence:
         """What is known about these frames, those around, and the nearest corrected ones."""

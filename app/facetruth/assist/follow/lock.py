@@ -13,8 +13,8 @@ from facetruth.labels import Box
 from facetruth.vision.correlation import CorrelationFilter, Match
 from facetruth.vision.detection import LIKELY, same_face
 
-_FAINT = 0.3
-"""The score under which a sighting is disregarded."""
+_FAINT, _CLEAR = 0.3, 0.95
+"""The scores under which a sighting is disregarded, and from which no better one is sought."""
 _RATE = 0.05
 _WEAK, _BLIND = 0.7, 0.25
 """Shares of the filter's usual strength at which it looks further afield, and stops learning."""
@@ -60,11 +60,14 @@ class Offset(NamedTuple):
 
 def _face_within(sightings: Sightings, frame: Frame, box: Box) -> Sighting | None:
     """The face that a person meant by a box, which may hold the whole head or more."""
+    faces = []
     for height in (0.0, -0.45):
         face = sightings.near(frame, Offset(height=height).face_in(box))
         if face and face.score >= _FAINT and same_face(face.box, box):
-            return face
-    return None
+            if face.score >= _CLEAR:
+                return face
+            faces.append(face)
+    return faces[0] if faces else None
 
 
 class Hold(NamedTuple):

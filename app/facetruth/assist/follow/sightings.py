@@ -1,11 +1,15 @@
 """What the engine saw on each frame, kept so that a correction does not ask it again."""
 
+from __future__ import annotations
+
 import math
 from collections import OrderedDict
 from collections.abc import Callable
 from typing import NamedTuple
 
-from facetruth.labels import Box, Image
+import numpy as np
+
+from facetruth.labels import Box, Floats, Image
 from facetruth.vision.appearance import patch
 from facetruth.vision.detection import LIKELY, Detection, Engine, distinct
 from facetruth.vision.views import shrink
@@ -26,13 +30,22 @@ class Sighting(NamedTuple):
     meshed: bool
 
     @classmethod
-    def of(cls, face: Detection) -> "Sighting":
+    def of(cls, face: Detection) -> Sighting:
         turn, tilt = 0.0, face.tilt
         if face.eyes:
             (x0, y0), (x1, y1) = face.eyes
             dx, dy = (x0 + x1) / 2 - face.box.centre[0], (y0 + y1) / 2 - face.box.centre[1]
             turn = (dx * math.cos(tilt) + dy * math.sin(tilt)) / face.box.height
         return cls(face.box, face.score, turn, tilt, face.mesh is not None)
+
+
+def plainness(score: Floats | float, turn: Floats | float) -> Floats:
+    """From 0 to 1, how well a sighting shows where a face ends.
+
+    A half-hidden face is still found, with a score of 0.7 or so, but its box is much too small.
+    """
+    plain: Floats = np.minimum(1.2 * score**6 / (1 + (turn / 0.1) ** 2), 1)
+    return plain
 
 
 class Frame(NamedTuple):

@@ -6,6 +6,9 @@ through what else may set their boxes apart from the path: a lasting style, a ha
 faces, a likeness of pose, a passing difference, and the slip of a hand. So one odd correction
 mends its own surroundings, and corrections that agree move everything.
 
+Only a box on a plainly seen face shows a style. On a hidden or turned one, the engine's face is
+as likely to be off, so the difference is laid to the view and fades as the face comes clear.
+
 Spreads are standard deviations, in box sizes or in logs of size.
 """
 
@@ -17,6 +20,7 @@ from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d
 
 from facetruth.assist.follow.evidence import Evidence, to_boxes, to_states
+from facetruth.assist.follow.sightings import plainness
 from facetruth.labels import Floats
 
 _X, _Y, _SIZE, _ASPECT = range(4)
@@ -27,6 +31,8 @@ _GUIDE = 1.0
 _STICKY = 0.04
 """People leave a box's size alone until it is clearly off: up to this much is not followed."""
 _STYLE, _TURN, _ZOOM = 0.3, 0.6, 0.3
+_VIEW, _MOST_BY_VIEW = 0.2, 0.25
+"""What a poor view does to the engine's face. A greater difference is the person's after all."""
 _SLIP, _BRIEF, _LONG, _POSE = 0.04, 0.04, 0.04, 0.05
 _BRIEF_FRAMES, _LONG_FRAMES = 4, 40
 _CHANGE_OF_MIND = 0.3
@@ -39,11 +45,15 @@ class Estimate(NamedTuple):
     """How far the face lies from where the path has it."""
     novelty: Floats
     """How unlike any corrected frame the head looks."""
+    oddness: Floats
+    """How unlike both that and the nearest plain view of the face."""
     speed: Floats
     zoom: Floats
     """How far the size is from that of any correction."""
     age: Floats
     """Frames to the nearest correction."""
+    gauged: float
+    """How plainly the face was seen in the best of the person's boxes, from 0 to 1."""
 
 
 def estimate(evidence: Evidence, at: NDArray[np.intp], drawn: Floats) -> Estimate:
@@ -62,6 +72,8 @@ def estimate(evidence: Evidence, at: NDArray[np.intp], drawn: Floats) -> Estimat
     )
     weights = best["score"] ** 2 * evidence.trust * np.where(best["meshed"], 1, 0.5)
     weights /= 1 + (best["turn"] / 0.1) ** 2
+    plain = plainness(best["score"], best["turn"])
+    gauged = float(plain[at].max())
 
     states, disagreement = np.empty_like(evidence.guide), np.zeros(len(sizes))
     for axis in (_SIZE, _ASPECT, _X, _Y):
@@ -70,18 +82,30 @@ def estimate(evidence: Evidence, at: NDArray[np.intp], drawn: Floats) -> Estimat
             path, covariance = np.full(len(sizes), wanted[:, axis].mean()), np.zeros(apart.shape)
             habits = np.column_stack([unit, 0.3 * _local_mean(np.abs(best["turn"]), weights)])
         else:
-            path, covariance, habits, off = _path(evidence, axis, unit, weights, speed, at)
+            path, covariance, habits, off = _path(evidence, axis, unit, weights, speed, at, gauged)
+            habits = np.column_stack([habits, _VIEW * (1 - gauged) * (1 - plain) * unit])
             disagreement += (off / unit) ** 2
         errors = wanted[:, axis] - path[at]
         if axis == _SIZE:
-            changes = _changes(evidence.frames, at, errors)
+            changes = _changes(evidence.frames, at, errors, plain[at])
         habits = np.hstack([habits, changes * unit[:, None]])
         covariance += habits @ habits[at].T + passing * np.outer(unit, unit[at])
         among = covariance[at] + np.diag((_SLIP * unit[at]) ** 2)
         states[:, axis] = path + covariance @ np.linalg.solve(among, errors)
     zoom = np.abs(states[:, _SIZE, None] - wanted[:, _SIZE]).min(axis=1)
-    nearest = unlike.min(axis=1), speed, zoom, apart.min(axis=1)
-    return Estimate(to_boxes(states), np.sqrt(disagreement), *nearest)
+    novelty = unlike.min(axis=1)
+    oddness = np.sqrt(novelty * _unlike_nearest(looks, np.flatnonzero(plain > 0.7)))
+    measures = np.sqrt(disagreement), novelty, oddness, speed, zoom, apart.min(axis=1)
+    return Estimate(to_boxes(states), *measures, gauged)
+
+
+def _unlike_nearest(looks: Floats, chosen: NDArray[np.intp]) -> Floats:
+    """How unlike each look is to the nearest in time of those `chosen`."""
+    if not len(chosen):
+        return np.zeros(len(looks))
+    nearest = chosen[np.searchsorted((chosen[1:] + chosen[:-1]) / 2, np.arange(len(looks)))]
+    unlike: Floats = np.maximum(1 - (looks * looks[nearest]).sum(axis=1), 0)
+    return unlike
 
 
 def _path(
@@ -91,6 +115,7 @@ def _path(
     weights: Floats,
     speed: Floats,
     at: NDArray[np.intp],
+    gauged: float,
 ) -> tuple[Floats, Floats, Floats, Floats]:
     """One axis of the path that steps and faces give.
 
@@ -99,12 +124,18 @@ def _path(
     """
     best, guide = evidence.best, evidence.guide[:, axis]
     heights = best["face"][:, 2:].max(axis=1, initial=1e-3).astype(np.float64)  # a turn narrows it
-    faces = np.log(heights) if axis == _SIZE else to_states(best["face"])[:, axis]
+    seen = to_states(best["face"])[:, axis]
+    faces = np.log(heights) if axis == _SIZE else seen
     reach = unit if axis == _SIZE else heights
     if axis == _X:  # a box that holds more than the face stays on the head as that turns
         margin = np.average(evidence.guide[:, _SIZE] - np.log(heights), weights=weights + 1e-12)
         faces -= np.clip(2.5 * margin + 0.25, 0, 0.5) * best["turn"] * heights
-    faces += reach * ((guide - faces) / reach * weights).sum() / (weights.sum() + 1e-9)
+    shares = weights / (weights.sum() + 1e-9)
+    style = shares @ ((guide - faces) / reach)
+    engines = shares @ (seen - faces) if axis == _SIZE else 0
+    faces += reach * (
+        style - (1 - gauged) * np.clip(style - engines, -_MOST_BY_VIEW, _MOST_BY_VIEW)
+    )
 
     trouble = (_STEP_PER_SPEED * speed) ** 2 + _STEP_IN_TROUBLE**2 * evidence.step_trouble
     variance = (_STEP**2 + trouble * (0.25 if axis == _SIZE else 1)) * unit**2
@@ -124,7 +155,7 @@ def _path(
     turn = best["turn"] if axis == _X else np.abs(best["turn"]) / 2
     pokes = np.zeros((len(guide), len(at)))
     pokes[at, np.arange(len(at))] = 1
-    solved = solve(pull, pull * reach * _STYLE, pull * reach * turn * _TURN, pokes)
+    solved = solve(pull, pull * reach * _STYLE * gauged, pull * reach * turn * _TURN, pokes)
     path = solved[:, 0]
     off = _local_mean(np.clip(faces - path, -0.4 * unit, 0.4 * unit), weights)
     habits = [solved[:, 1], solved[:, 2], 0.3 * off]
@@ -140,9 +171,15 @@ def _local_mean(values: Floats, weights: Floats) -> Floats:
     return mean
 
 
-def _changes(frames: NDArray[np.int64], at: NDArray[np.intp], errors: Floats) -> Floats:
-    """A ramp between each two corrections that differ too much for a slip, which then lasts."""
+def _changes(
+    frames: NDArray[np.int64], at: NDArray[np.intp], errors: Floats, plain: Floats
+) -> Floats:
+    """A ramp between each two corrections that differ too much for a slip, which then lasts.
+
+    Both must be on a `plain` face, or the view may be all that has changed.
+    """
     starts, stops = frames[at[:-1]], frames[at[1:]]
     ramps = np.clip((frames[:, None] - starts) / (stops - starts), 0, 1) - 0.5
-    scaled: Floats = ramps * np.clip(5 * (np.abs(np.diff(errors)) - _CHANGE_OF_MIND), 0, 0.5)
+    heights = np.clip(5 * (np.abs(np.diff(errors)) - _CHANGE_OF_MIND), 0, 0.5)
+    scaled: Floats = ramps * heights * np.minimum(plain[1:], plain[:-1])
     return scaled

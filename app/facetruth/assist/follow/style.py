@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facetruth.assist.follow.sightings import Sighting
+from facetruth.assist.follow.sightings import Sighting, plainness
 from facetruth.labels import Box
 
 _DEFINITION_WEIGHT = 0.3
-"""The say that the engine's own box has, so that one box on a profile changes nothing."""
+"""The say that the engine's own box has, so that one box on a hidden face changes nothing."""
 
 
 class Style(NamedTuple):
@@ -23,14 +23,14 @@ class Style(NamedTuple):
 
     @classmethod
     def learn(cls, examples: Iterable[tuple[Sighting, Box]]) -> "Style":
-        """The median over drawn boxes, in which those on clear, frontal faces count most."""
+        """The median over drawn boxes, in which those on plain faces count most."""
         styles, weights = [cls()], [_DEFINITION_WEIGHT]
         for face, drawn in examples:
             seen = face.box
             x, y = ((a - b) / seen.height for a, b in zip(drawn.centre, seen.centre, strict=True))
             stretch = math.log(drawn.width / seen.width), math.log(drawn.height / seen.height)
             styles.append(cls(x, y, *stretch))
-            weights.append(face.score / (1 + (face.turn / 0.15) ** 2))
+            weights.append(float(plainness(face.score, face.turn)))
         middle = np.quantile(np.array(styles), 0.5, axis=0, weights=weights, method="inverted_cdf")
         return cls(*middle.tolist())
 
