@@ -147,9 +147,10 @@ def panel(options: argparse.Namespace, scratch: Path) -> None:
 
     def fix(window, reviewer, index: int) -> float:
         session = window.session
+        pause(0.1)
         session.go(index)
-        wait(lambda: session.settled)
         pause(0.5)
+        wait(lambda: session.settled and (options.hurried or not session.jobs.running))
         session.select(session.frame.faces[0].track)
         before, started = reviewer.view.comparison, time.perf_counter()
         QTest.keyClick(window.canvas, Qt.Key.Key_Right, Qt.KeyboardModifier.AltModifier)
@@ -173,6 +174,7 @@ def panel(options: argparse.Namespace, scratch: Path) -> None:
         for number, index in enumerate(indexes[5 :: len(indexes) // 20][:20]):
             reviewer.choose(number % results)
             times.append(fix(window, reviewer, index))
+            pause(0.1)
         print(f"  a fix: median {median(times):.0f} ms, worst {max(times):.0f} ms")
         stall("fixing")
         for number in range(3 * results):
@@ -199,6 +201,7 @@ def main() -> None:
     parser.add_argument("--faces", type=int, default=20, help="per frame")
     parser.add_argument("--on", choices=[*REAL, *MADE], default="david")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the panel's inputs")
+    parser.add_argument("--hurried", action="store_true", help="fix while other jobs still run")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         parts[options.part](options, Path(scratch))

@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Signal
 
 from facetruth.project import Change
 from facetruth.scoring.failures import Failure, FailureKind
-from facetruth.tasks import Progress
+from facetruth.tasks import Progress, urgently
 from facetruth.ui.playback import Playback
 from facetruth.ui.session import Session
 from facetruth.workflows.scores import comparison, review
@@ -80,7 +80,8 @@ class Reviewer(QObject):
 
         def work(progress: Progress) -> View:
             scored = comparison.compare(project, sources, mode, earlier, changed, progress)
-            return View.of(scored, thresholds, len(project))
+            with urgently():  # ahead of the following and saving that the same fix has started
+                return View.of(scored, thresholds, len(project))
 
         def done(view: View) -> None:
             finished.append(True)

@@ -110,8 +110,6 @@ def compare(
             evaluations.append(_evaluate(project.media, mode, truth, source, side, same, progress))
     except (FacetruthError, OSError) as error:  # the person can mend it with the results loaded
         evaluations, notices = [], [explain(error)]
-    for evaluation in evaluations:
-        evaluation.totals()  # on this thread, and not when the window first asks
     return Comparison(
         truth, tuple(sources), tuple(results), mode, tuple(evaluations), tuple(notices), unseen
     )
