@@ -4,8 +4,8 @@ from facetruth import Box, Face, Mark
 from facetruth.vision.haar import HaarEngine
 from facetruth.workflows.charts import TRUTH_STYLE, result_style
 from facetruth.workflows.demo_clips import DemoClip
-from facetruth.workflows.scores.evaluation import Side
 from facetruth.workflows.scores.pictures import Scene, failure_picture, second_look
+from facetruth.workflows.scores.side import Side
 from facetruth.workflows.scores.tracks import TrackingEvaluation
 
 

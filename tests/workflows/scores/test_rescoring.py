@@ -12,8 +12,8 @@ from facetruth.labels import Mark
 from facetruth.scoring.boxes import Boxes, Revision
 from facetruth.scoring.matching import Overlaps
 from facetruth.workflows.scores import comparison
-from facetruth.workflows.scores.evaluation import Side
 from facetruth.workflows.scores.inputs import Source
+from facetruth.workflows.scores.side import Side
 from facetruth.workflows.scores.tracks import TrackingEvaluation
 from tests.support.mot_cases import as_boxes, crowd, save
 from tests.support.projects import machine_finds, numbered_clip
@@ -89,7 +89,7 @@ def test_edits_of_a_project_score_as_a_new_comparison_does(tmp_path):
             scored = comparison.compare(project, sources, scored.mode, scored, changed)
             changed.clear()
             whole = comparison.compare(project, sources)
-            assert scored.notices == whole.notices
+            assert scored.notices == whole.notices and scored.truth.faces == project.truth()
             assert everything(scored.evaluations[0]) == everything(whole.evaluations[0])
 
 

@@ -56,6 +56,8 @@ _COLUMNS = {
 }
 """The totals that the panel has room for, with their headings."""
 _MOST_ROWS, _LONGEST_NOTICE = 6, 170
+_MOST_FRAMES_FOR_ALL = 5000
+"""On a longer timeline several curves are a blur, so it has only the chosen one."""
 _EMPTY = "Compare trackers, detectors or landmarks with this project's truth."
 
 
@@ -267,7 +269,8 @@ class Panel(QWidget):
             for number, own in enumerate(self.reviewer.view.outcomes if evaluations else ())
         ]
         if curves:
-            curves.insert(0, curves.pop(chosen))
+            first = curves.pop(chosen)
+            curves = [first, *curves] if len(first[0]) <= _MOST_FRAMES_FOR_ALL else [first]
         in_time = evaluations and isinstance(evaluations[0], TrackingEvaluation)
         failures = self.reviewer.failures if in_time else ()
         self._window.timeline.set_curves(curves, [range(f.first, f.last + 1) for f in failures])

@@ -14,12 +14,13 @@ from facetruth.scoring.failures import Failure
 from facetruth.tasks import Progress, silent
 from facetruth.workflows.scores import inputs
 from facetruth.workflows.scores.detections import DetectionEvaluation
-from facetruth.workflows.scores.evaluation import Evaluation, Side
+from facetruth.workflows.scores.evaluation import Evaluation
 from facetruth.workflows.scores.images import times_in
 from facetruth.workflows.scores.inputs import Source
 from facetruth.workflows.scores.names import Names
 from facetruth.workflows.scores.points import LandmarkEvaluation
 from facetruth.workflows.scores.scores import Case, Scores
+from facetruth.workflows.scores.side import Side
 from facetruth.workflows.scores.tracks import TrackingEvaluation
 from facetruth.workflows.scores.truth import (
     NOTES,

@@ -15,7 +15,8 @@ from facetruth.scoring.failures import Failure, FailureKind
 from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows.charts import Chart, Curve
 from facetruth.workflows.report import Cell, Table
-from facetruth.workflows.scores.evaluation import Drawing, Evaluation, Side
+from facetruth.workflows.scores.evaluation import Drawing, Evaluation
+from facetruth.workflows.scores.side import Side
 
 
 class _Event(NamedTuple):

@@ -1,90 +1,23 @@
 """One result scored against the truth, in the terms that commands, reports and the panel share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from facetruth.formats import LabelSet
 from facetruth.labels import Face, Floats, Kind, Shape
-from facetruth.scoring.boxes import Boxes, Flags, Ints, Patch
+from facetruth.scoring.boxes import Ints
 from facetruth.scoring.failures import Failure, FailureKind
-from facetruth.scoring.tracking import absent_for_otb
 from facetruth.workflows.charts import Chart
 from facetruth.workflows.report import Cell, Table
+from facetruth.workflows.scores.side import Side
 
 TITLES = {
     "success_auc": "success AUC",
     "precision_20px": "within 20 px",
     **{key: key.upper() for key in ("mota", "motp", "idf1", "hota", "auc")},
 }
-
-
-class Rows(NamedTuple):
-    """All boxes of a side. A result on an `excusing` one is neither right nor wrong."""
-
-    boxes: Boxes
-    ignored: Flags
-    excusing: Flags
-
-
-@dataclass
-class Side:
-    """The truth or a result, by frame index."""
-
-    name: str
-    faces: Mapping[int, Sequence[Face]]
-    notices: list[str] = field(default_factory=list)
-    """What was left out or assumed in reading it."""
-    lists_frames: bool = False
-    """Whether it lists every frame that it speaks of. If not, an unlisted frame has no face."""
-    has_ids: bool = True
-    """False if its tracks are only our guess, so that an id switch would mean nothing."""
-    otb_absences: bool = False
-    """Whether a frame listed with no face is one that OTB's toolkit would call absent."""
-    unplaced: LabelSet | None = None
-    """The file, if nothing says at which frame of the clip it starts."""
-
-    @cached_property
-    def frames(self) -> Ints:
-        """The indexes that it lists, ascending."""
-        return np.sort(np.fromiter(self.faces, np.intp))
-
-    @cached_property
-    def rows(self) -> Rows:
-        def faces() -> Iterator[tuple[int, Face]]:
-            return ((index, face) for index in self.frames.tolist() for face in self.faces[index])
-
-        ignored = np.fromiter((face.ignored for _, face in faces()), bool)
-        return Rows(Boxes.of((i, face.track, face.bounds) for i, face in faces()), ignored, ignored)
-
-    @cached_property
-    def over_the_edge(self) -> int:
-        """How many of the faces OTB's toolkit takes for absent."""
-        return int(np.count_nonzero(absent_for_otb(self.rows.boxes.boxes) & ~self.rows.ignored))
-
-    @property
-    def span(self) -> range:
-        return range(self.frames[0], self.frames[-1] + 1) if len(self.frames) else range(0)
-
-    def revised(self, indexes: range, faces: Mapping[int, Sequence[Face]]) -> "Side":
-        """With `faces` in place of all that it has on some frames."""
-        whole, fresh = {**self.faces}, Side("", faces)
-        for index in indexes:
-            if index in faces:
-                whole[index] = faces[index]
-            else:
-                whole.pop(index, None)
-        side = replace(self, faces=whole)
-        side.frames = Patch.of(self.frames, indexes, len(faces)).onto(self.frames, fresh.frames)
-        (boxes, ignored, _), part = self.rows, fresh.rows
-        patch = Patch.of(boxes.frames, indexes, part.boxes.size)
-        ignored = patch.onto(ignored, part.ignored)
-        side.rows = Rows(boxes.patched(patch, part.boxes), ignored, ignored)
-        return side
 
 
 class Drawing(NamedTuple):

@@ -20,11 +20,12 @@ from facetruth.media.stills import ImageSet
 from facetruth.scoring.landmarks import THRESHOLD
 from facetruth.tasks import Progress, silent
 from facetruth.workflows.scores import inputs
-from facetruth.workflows.scores.evaluation import Evaluation, Side, frame_number
+from facetruth.workflows.scores.evaluation import Evaluation, frame_number
 from facetruth.workflows.scores.inputs import Options, Source
 from facetruth.workflows.scores.names import Names, image_names
 from facetruth.workflows.scores.points import LandmarkEvaluation
 from facetruth.workflows.scores.scores import Case, Scores
+from facetruth.workflows.scores.side import Side
 from facetruth.workflows.scores.truth import Truth, read_truth, resolve
 
 _TIMES = ("times.txt", "time.txt", "timing.txt", "timings.txt", "seconds.txt")

@@ -13,7 +13,7 @@ from facetruth.formats import LabelSet, alignment
 from facetruth.formats.linking import link_tracks
 from facetruth.labels import Face
 from facetruth.media import Media
-from facetruth.workflows.scores.evaluation import Side
+from facetruth.workflows.scores.side import Side
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from facetruth.formats import mot, text
 from facetruth.formats.source import MAX_COORDINATE, MAX_FRAME
 from facetruth.labels import Face, Mark
 from facetruth.scoring.boxes import Boxes
-from facetruth.workflows.scores.evaluation import Rows, Side
 from facetruth.workflows.scores.inputs import Source
+from facetruth.workflows.scores.side import Rows, Side
 
 _CLASSES = range(1, 14)
 _DISTRACTORS = (2, 7, 8, 12)

@@ -9,8 +9,8 @@ from facetruth.files import natural_key
 from facetruth.formats import LabelSet, text
 from facetruth.formats.names import frame_name, stem, tails
 from facetruth.labels import Face
-from facetruth.workflows.scores.evaluation import Side
 from facetruth.workflows.scores.inputs import side_of
+from facetruth.workflows.scores.side import Side
 
 
 class Names:

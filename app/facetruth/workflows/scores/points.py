@@ -14,7 +14,8 @@ from facetruth.scoring.boxes import Ints
 from facetruth.scoring.failures import Failure, FailureKind
 from facetruth.workflows.charts import Chart, Curve
 from facetruth.workflows.report import Cell, Table
-from facetruth.workflows.scores.evaluation import Drawing, Evaluation, Side, nearest
+from facetruth.workflows.scores.evaluation import Drawing, Evaluation, nearest
+from facetruth.workflows.scores.side import Side
 
 _WORST = 50
 """So many faces are listed even if fewer fail."""

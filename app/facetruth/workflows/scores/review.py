@@ -14,8 +14,8 @@ from facetruth.project import Project
 from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows import tracking
 from facetruth.workflows.scores import comparison, folders, inputs
-from facetruth.workflows.scores.evaluation import Side
 from facetruth.workflows.scores.inputs import Options, Source
+from facetruth.workflows.scores.side import Side
 from facetruth.workflows.scores.truth import ADOPTED, project_of, read_truth, resolve, truth_of_clip
 
 

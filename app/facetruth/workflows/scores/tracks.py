@@ -13,7 +13,8 @@ from facetruth.scoring.boxes import NONE, Boxes, Flags, Ints
 from facetruth.scoring.failures import Failure, TrackingFailures
 from facetruth.workflows.charts import Chart, Curve
 from facetruth.workflows.report import Cell, Table
-from facetruth.workflows.scores.evaluation import Drawing, Evaluation, Side, frame_number, nearest
+from facetruth.workflows.scores.evaluation import Drawing, Evaluation, frame_number, nearest
+from facetruth.workflows.scores.side import Side
 
 _IDENTITY_KEYS = ("mota", "motp", "id_switches", "idf1", "hota")
 _PARTS = ("score", "identities", "_failures")
