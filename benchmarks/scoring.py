@@ -145,7 +145,7 @@ def panel(options: argparse.Namespace, scratch: Path) -> None:
         print(f"  longest stall while {doing}: {1000 * np.diff(beats).max():.0f} ms", flush=True)
         del beats[:-1]
 
-    def fix(window, reviewer, index: int) -> float:
+    def fix(window, reviewer, index: int) -> tuple[float, float]:
         session = window.session
         pause(0.1)
         session.go(index)
@@ -156,7 +156,12 @@ def panel(options: argparse.Namespace, scratch: Path) -> None:
         QTest.keyClick(window.canvas, Qt.Key.Key_Right, Qt.KeyboardModifier.AltModifier)
         wait(lambda: reviewer.view.comparison is not before)
         window.repaint()
-        return 1000 * (time.perf_counter() - started)
+        first = time.perf_counter()
+        if not session.jobs.find("score"):
+            return first - started, first - started
+        wait(lambda: not session.jobs.find("score"))  # identities and failures may come later
+        window.repaint()
+        return first - started, time.perf_counter() - started
 
     def measure(window) -> None:
         own, session, started = Evaluating.of(window), window.session, time.perf_counter()
@@ -175,7 +180,8 @@ def panel(options: argparse.Namespace, scratch: Path) -> None:
             reviewer.choose(number % results)
             times.append(fix(window, reviewer, index))
             pause(0.1)
-        print(f"  a fix: median {median(times):.0f} ms, worst {max(times):.0f} ms")
+        for what, took in zip(("totals", "all"), 1000 * np.array(times).T, strict=True):
+            print(f"  a fix, {what}: median {median(took):.0f} ms, worst {max(took):.0f} ms")
         stall("fixing")
         for number in range(3 * results):
             reviewer.choose(number % results)

@@ -9,8 +9,10 @@ from facetruth import Box
 from facetruth.media import write_image
 from facetruth.ui.features.evaluation import Evaluating, open_review, open_table
 from facetruth.ui.theme import apply_theme
+from facetruth.workflows.scores import view
 from facetruth.workflows.scores.inputs import Options
 from facetruth.workflows.scores.review import prepare_review
+from tests.support.mot_cases import save
 from tests.support.projects import machine_finds, numbered_clip
 from tests.support.results import moving, numbered, otb, points, write
 from tests.support.window import LEFT_BUTTON, NO_KEYS
@@ -99,6 +101,20 @@ def test_fixing_the_truth_updates_the_scores_and_undo_takes_it_back(person, pane
     person.press("Ctrl+Z")
     person.wait()
     assert column(panel.totals, "f")[0] == "0.688"
+
+
+def test_with_many_faces_the_f_value_comes_ahead_of_the_identities(person, tmp_path, monkeypatch):
+    monkeypatch.setattr(view, "_QUICK_BOXES", 0)
+    rows = [[n + 1, t, 60 * t - 50, 41, 30, 40, 1, 1, 1] for n in range(10) for t in (1, 2)]
+    files = (save(tmp_path / name, rows) for name in ("truth.txt", "found.txt"))
+    panel, seen = review(person, numbered_clip(tmp_path, 10), *files), []
+    panel.reviewer.scored.connect(
+        lambda: seen.append(column(panel.totals, "f") + column(panel.totals, "MOTA"))
+    )
+    person.click((24, 60))
+    person.press("Delete")
+    person.wait()
+    assert seen[:2] == [["1.000", "-"], ["1.000", "0.947"]] and len(panel.reviewer.failures) == 1
 
 
 def test_a_note_goes_into_the_report(person, panel, tmp_path, monkeypatch, run):

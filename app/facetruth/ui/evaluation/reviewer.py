@@ -72,6 +72,7 @@ class Reviewer(QObject):
         project, sources, mode = session.project, list(self.sources), self._mode
         earlier = None if self._afresh else self.view.comparison
         changed, thresholds = self._changed, dict(self._thresholds)
+        shown, frames = self.view, len(project)
         self._stale, self._afresh, self._changed = False, False, []
         if not sources:
             self._afresh = True
@@ -81,7 +82,10 @@ class Reviewer(QObject):
         def work(progress: Progress) -> View:
             scored = comparison.compare(project, sources, mode, earlier, changed, progress)
             with urgently():  # ahead of the following and saving that the same fix has started
-                return View.of(scored, thresholds, len(project))
+                if loading or scored is earlier or not (first := shown.preview(scored, frames)):
+                    return View.of(scored, thresholds, frames)
+            session.jobs.post(lambda: self._show(first) if self.view is shown else None)
+            return View.of(scored, thresholds, frames, progress)
 
         def done(view: View) -> None:
             finished.append(True)

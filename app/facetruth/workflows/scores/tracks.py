@@ -113,6 +113,11 @@ class TrackingEvaluation(Evaluation):
             totals |= {key: identities[key] for key in _IDENTITY_KEYS}
         return totals
 
+    def summary_so_far(self) -> list[dict[str, Cell]]:
+        """With gaps for the scores of identities, which depend on the whole clip."""
+        gaps = dict.fromkeys(_IDENTITY_KEYS if self.several else ())
+        return [{"result": self.result.name, **self.score.summary.totals(), **gaps}]
+
     def charts(self) -> list[Chart]:
         return tracking_charts(self.result.name, self.score.summary)
 

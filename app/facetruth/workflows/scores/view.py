@@ -8,11 +8,15 @@ import numpy as np
 
 from facetruth.labels import Floats
 from facetruth.scoring.failures import Failure
+from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows.charts import Chart
 from facetruth.workflows.report import Cell
 from facetruth.workflows.scores.comparison import Comparison, Mode
 from facetruth.workflows.scores.detections import DetectionEvaluation
 from facetruth.workflows.scores.evaluation import Evaluation, merged
+from facetruth.workflows.scores.tracks import TrackingEvaluation
+
+_QUICK_BOXES = 50_000
 
 
 class Outcome(NamedTuple):
@@ -33,20 +37,39 @@ class View:
     charts: Sequence[Chart] = ()
 
     @classmethod
-    def of(cls, scored: Comparison, thresholds: Mapping[str, float], frames: int) -> "View":
+    def of(
+        cls,
+        scored: Comparison,
+        thresholds: Mapping[str, float],
+        frames: int,
+        progress: Progress = silent,
+    ) -> "View":
         evaluations = [
             own.at(thresholds[own.result.name])
             if isinstance(own, DetectionEvaluation) and own.result.name in thresholds
             else own
             for own in scored.evaluations
         ]
-        outcomes = []
-        for own in evaluations:
-            scores, (indexes, values) = np.full(frames, np.nan), own.frame_scores()
-            scores[indexes] = values
-            outcomes.append(Outcome(own.summary(), scores, own.failures()))
-        charts = merged(chart for own in evaluations for chart in own.charts())
-        return cls(scored, evaluations, outcomes, charts)
+        outcomes = [
+            Outcome(own.summary(), _per_frame(own, frames), own.failures())
+            for own in counted(evaluations, "Scoring", len(evaluations), progress)
+        ]
+        return cls(scored, evaluations, outcomes, _charts(evaluations))
+
+    def preview(self, scored: Comparison, frames: int) -> "View | None":
+        """What can be shown of a fix at once, where the scores of identities take longer.
+
+        The failures are still those of this view.
+        """
+        tracks = [own for own in scored.evaluations if isinstance(own, TrackingEvaluation)]
+        slow = sum(own.true.size for own in tracks if own.several) > _QUICK_BOXES
+        if not slow or len(tracks) != len(self.outcomes):
+            return None
+        outcomes = [
+            Outcome(own.summary_so_far(), _per_frame(own, frames), before.failures)
+            for own, before in zip(tracks, self.outcomes, strict=True)
+        ]
+        return View(scored, tracks, outcomes, _charts(tracks))
 
     @property
     def notices(self) -> list[str]:
@@ -73,3 +96,13 @@ class View:
             return (current + way) % len(failures)
         passed = 0 if self.worst_first else sum(failure.first <= index for failure in failures)
         return (passed - (way < 0)) % len(failures)
+
+
+def _per_frame(evaluation: Evaluation, frames: int) -> Floats:
+    scores, (indexes, values) = np.full(frames, np.nan), evaluation.frame_scores()
+    scores[indexes] = values
+    return scores
+
+
+def _charts(evaluations: Sequence[Evaluation]) -> list[Chart]:
+    return merged(chart for own in evaluations for chart in own.charts())
