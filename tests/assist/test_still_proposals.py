@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from benchmarks import still_data
-from facetruth.assist.refit import Fitter, fit_shape
+from facetruth.assist.refit import Fitter
 from facetruth.assist.stills import NO_LABEL, propose_image, propose_stills
 from facetruth.labels import Box, Ellipse, Face, Kind, Landmarks, Mark, Pose, State
 from facetruth.labels.schemes import schemes_folder
@@ -32,6 +32,10 @@ def haar():
 def portrait(height=110, degrees=0):
     picture = scenery()
     return picture, paste_face(picture, 160, 125, height, degrees)
+
+
+def fit_shape(image, face, kind, fitter):
+    return fitter.mark(image, fitter.locate(image, face), kind)
 
 
 def head(box):
@@ -68,7 +72,7 @@ def test_landmarks_are_the_same_at_ten_times_the_size(neural):
     assert eye_error(face.landmarks.shape, box) < 0.07
     large = cv2.resize(picture, None, fx=10, fy=10, interpolation=cv2.INTER_CUBIC)
     boxed = Face(1, Mark(Box(*(10 * value for value in box))))
-    points = fit_shape(large, boxed, Kind.LANDMARKS, neural.engine).shape.array() / 10
+    points = fit_shape(large, boxed, Kind.LANDMARKS, neural).shape.array() / 10
     assert np.hypot(*(points - face.landmarks.shape.array()).T).mean() < 0.7
 
 
@@ -82,14 +86,14 @@ def test_without_model_files_landmarks_are_a_close_guess(haar):
 @pytest.mark.parametrize("kind", [Kind.ELLIPSE, Kind.LANDMARKS])
 @pytest.mark.parametrize("box", [Box(20, 20, 60, 80), Box(-500, 900, 50, 50), Box(5, 5, 0.2, 0.2)])
 def test_a_box_with_no_face_in_it_gets_a_guess_there(neural, kind, box):
-    mark = fit_shape(scenery(), Face(1, Mark(box)), kind, neural.engine)
+    mark = fit_shape(scenery(), Face(1, Mark(box)), kind, neural)
     assert mark.state is State.GUESSED
     assert math.dist(mark.shape.bounds.centre, box.centre) < max(box.height, 1)
 
 
 def test_a_face_given_as_an_ellipse_gets_landmarks(neural):
     picture, box = portrait()
-    mark = fit_shape(picture, Face(1, ellipse=Mark(head(box))), Kind.LANDMARKS, neural.engine)
+    mark = fit_shape(picture, Face(1, ellipse=Mark(head(box))), Kind.LANDMARKS, neural)
     assert mark.state is State.PROPOSED and eye_error(mark.shape, box) < 0.07
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint
+from PySide6.QtCore import QPoint, QPointF
 from PySide6.QtGui import QHelpEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QToolTip
@@ -35,7 +35,8 @@ def click_cell(table, row):
 
 def click_chart(chart, x, y):
     QApplication.processEvents()
-    QTest.mouseClick(chart.plot.viewport(), LEFT_BUTTON, NO_KEYS, chart.place_of(x, y).toPoint())
+    place = chart.plot.mapFromScene(chart.plot.getViewBox().mapViewToScene(QPointF(x, y)))
+    QTest.mouseClick(chart.plot.viewport(), LEFT_BUTTON, NO_KEYS, place)
 
 
 def column(table, title):

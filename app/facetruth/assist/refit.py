@@ -25,14 +25,6 @@ _SAME_FACE = 0.35
 _CLEAR_MESH = 5.0
 
 
-def fit_shape(
-    image: Image, face: Face, kind: Kind, engine: Engine | str = "auto", scheme: str = IBUG68
-) -> Mark[Shape]:
-    """A shape for a face that has any other. To fit many, keep a `Fitter`."""
-    fitter = Fitter(engine)
-    return fitter.mark(image, fitter.locate(image, face), kind, scheme)
-
-
 def face_box(face: Face) -> Box:
     """Forehead to chin, from whichever shape a face has, a person's for choice."""
     shape = _surest(face)

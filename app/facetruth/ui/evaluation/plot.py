@@ -1,6 +1,6 @@
 """A `Chart` on the screen."""
 
-from PySide6.QtCore import QEvent, QPointF, Qt, Signal
+from PySide6.QtCore import QEvent, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPalette
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
@@ -79,11 +79,6 @@ class ChartView(QWidget):
     def mark(self, point: tuple[float, float] | None) -> None:
         """Put a dot on the chart, or take it away."""
         self._marker.setData(pos=[point] if point else [], brush=self.palette().text().color())
-
-    def place_of(self, x: float, y: float) -> QPointF:
-        """Where a point of the chart is in the plot's viewport."""
-        scene = self.plot.getViewBox().mapViewToScene(QPointF(x, y))
-        return QPointF(self.plot.mapFromScene(scene))
 
     def eventFilter(self, watched: object, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent) and event.type() == QEvent.Type.MouseButtonPress:
