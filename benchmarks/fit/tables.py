@@ -9,8 +9,10 @@ import sys
 
 import numpy as np
 
+from benchmarks import still_data
 from benchmarks.fit import samples
-from benchmarks.fit.training import cascade, mean_shape, ridge, robust, stored
+from benchmarks.fit.outline import train
+from benchmarks.fit.training import cascade, in_bytes, mean_shape, ridge, robust, stored
 from facetruth.files import resource
 from facetruth.vision.pose import mesh_yaw, yaw_features
 from facetruth.vision.regression import Frame, Sampling, dots, rows
@@ -108,6 +110,15 @@ def ellipse():
     return shape_model(list(samples.fddb()), coarse, fine, copies=4, rank=6)
 
 
+def outline():
+    layers = train(still_data.fddb(fitting=True), steps=9000)
+    arrays = {"layers": np.array([(layer.window, layer.stride) for layer in layers])}
+    for number, layer in enumerate(layers):
+        weights, arrays[f"{number}.scale"] = in_bytes(layer.weights)
+        arrays |= {f"{number}.weights": weights.astype(np.int8), f"{number}.bias": layer.bias}
+    return arrays
+
+
 def yaw():
     """Pixels to yaw, taught by the mesh."""
     random = np.random.default_rng(0)
@@ -130,6 +141,7 @@ TABLES = {
     "cfp30-frontal": lambda: cfp30("frontal"),
     "cfp30-profile": lambda: cfp30("profile"),
     "ellipse": ellipse,
+    "outline": outline,
     "yaw": yaw,
 }
 

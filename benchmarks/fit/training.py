@@ -45,11 +45,16 @@ def ridge(features, targets, groups, penalty, rank, weights=None):
         unseen[fold] = (features[fold] - centre) @ solve(gram - own_gram, moment - own_moment)
     full = solve(gram, moment)
     basis = np.linalg.eigh(full.T @ moment)[1][:, ::-1][:, :rank]
-    down = full @ basis
-    scale = np.abs(down).max(0) / 127
-    down, up = np.round(down / scale), scale[:, None] * basis.T
+    down, scale = in_bytes(full @ basis)
+    up = scale[:, None] * basis.T
     linear = Linear(down, up, (offset - centre @ down @ up).astype(np.float32))
     return linear, unseen @ basis @ basis.T + offset
+
+
+def in_bytes(matrix):
+    """Whole numbers that fit a byte, and the scale of each column."""
+    scale = np.abs(matrix).max(0) / 127
+    return np.round(matrix / scale), scale
 
 
 def stored(key, linear):

@@ -1,15 +1,18 @@
 """Ellipse geometry, and FDDB's ellipse for a detected face."""
 
+import cmath
 import math
 
 import numpy as np
 
 from facetruth.labels import Box, Ellipse, Floats, Image, Point
+from facetruth.vision import outline
 from facetruth.vision.closeups import Closeup
 from facetruth.vision.detection import Detection
 from facetruth.vision.mesh import Mesh
-from facetruth.vision.regression import Dots, rows
+from facetruth.vision.regression import Dots, Frame, rows
 from facetruth.vision.shape_model import shape_model
+from facetruth.vision.views import View
 
 _ROWS = (np.arange(128) + 0.5) / 64 - 1
 _HALVES = np.sqrt(1 - _ROWS**2)
@@ -18,23 +21,41 @@ _RINGS = np.concatenate(
 )
 """Points on and in the unit circle. Carried onto an ellipse, they are fitted like landmarks."""
 _MIRROR = np.abs(_RINGS[:, None] + _RINGS.conj()).argmin(axis=1)
-_CLEAR = 0.995
+_LEAN = 0.3
+"""The tilt, in radians, that the network knows. Its view is turned by the rest."""
 _TO_AXES = np.linalg.pinv(rows(_RINGS))
 
 
 def place_ellipse(image: Image, face: Detection, mesh: Mesh | None) -> tuple[Ellipse, float]:
-    """The ellipse, and how unsteady it is, from 0 to 1.
+    """The ellipse, and how unsteady it is, from 0 to 0.5.
 
-    An unclear face is fitted in a mirror too: the mean is better, and the difference is a warning.
-    Where the mesh has failed, that is warning enough.
+    The linear maps and the network err in different ways: their mean is better than either, and
+    their difference is a warning. An engine with no mesh starts roughly, so it tries a mirror too.
     """
     model, closeup = shape_model("ellipse"), Closeup.of(image, face)
-    direct = model.fit(closeup)
-    if mesh and (face.mesh is None or face.score > _CLEAR):
-        return ellipse_through(direct), 0.0
-    mirrored = model.fit(closeup.mirrored(mesh))[_MIRROR]
-    overlap = ellipse_iou(ellipse_through(direct), ellipse_through(mirrored))
-    return ellipse_through((direct + mirrored) / 2), 1 - overlap
+    shape = model.fit(closeup)
+    if mesh is None:
+        shape = (shape + model.fit(closeup.mirrored(None))[_MIRROR]) / 2
+    linear = ellipse_through(shape)
+    tilt = cmath.phase(Frame.fitting(model.mean, shape).unit)
+    side = 2 * outline.REACH * math.sqrt(linear.ra * linear.rb)
+    view = View(*linear.centre, side, outline.SIZE, tilt - min(max(tilt, -_LEAN), _LEAN))
+    centre, semi_axes = outline.outline_in(image, view)
+    seen = from_spread(tuple(centre), semi_axes @ semi_axes.T)
+    share = 0.6 if face.mesh is None else 0.4
+    return _between(linear, seen, share), (1 - ellipse_iou(linear, seen)) / 2
+
+
+def _between(a: Ellipse, b: Ellipse, share: float) -> Ellipse:
+    """A `share` of the way from one to the other, whichever of their axes is the longer."""
+    x, y = (1 - share) * np.array(a.centre) + share * np.array(b.centre)
+    stretch = (1 - share) * _stretch(a) + share * _stretch(b)
+    return from_spread((x, y), stretch @ stretch)
+
+
+def _stretch(ellipse: Ellipse) -> Floats:
+    """The matrix that takes the unit circle to the ellipse without turning it."""
+    return axes(ellipse) @ axes(ellipse._replace(ra=1, rb=1)).T
 
 
 def ellipse_dots(ellipse: Ellipse, tilt: float = 0.0) -> Dots:
