@@ -82,9 +82,9 @@ def test_mesh_and_haar_agree_on_the_eyes():
     picture = scenery()
     box = paste_face(picture, 160, 120, 116)
     fit = open_mesh().fit(picture, box.moved(8, 8))
-    assert fit.presence > 0.99
+    assert fit.logit > math.log(99)
     assert np.abs(np.subtract(fit.eyes, HaarEyes().find(picture, box))).max() < 5
-    assert open_mesh().fit(scenery(), box).presence < 0.5
+    assert open_mesh().fit(scenery(), box).logit < 0
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Proposals for photographs that have nothing to do with one another."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -19,7 +18,7 @@ from facetruth.labels.schemes import scheme as named_scheme
 from facetruth.media import Media
 from facetruth.vision.blazeface import BlazeFace
 from facetruth.vision.closeups import moved_to
-from facetruth.vision.detection import LIKELY, Detection, Engine, distinct, roll
+from facetruth.vision.detection import LIKELY, Detection, Engine, distinct
 from facetruth.vision.landmarks import can_propose
 from facetruth.vision.neural import NeuralEngine
 from facetruth.vision.regression import Frame
@@ -111,9 +110,8 @@ def _find(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
     picture = Box(0, 0, image.shape[1], image.shape[0])
     found: list[Detection] = []
     if kind is Kind.LANDMARKS and isinstance(engine, NeuralEngine):
-        raw, box_of = engine.detector.detect(image, _SMALLEST_FOR_POINTS), engine.detector.face_box
-        rough = (replace(one, box=box_of(one), tilt=roll(one.eyes)) for one in raw)
-        found = distinct(_confirmed(image, engine, rough))
+        raw = engine.detector.detect(image, _SMALLEST_FOR_POINTS)
+        found = distinct(_confirmed(image, engine, map(engine.detector.boxed, raw)))
     if isinstance(engine, SkinEngine):
         found = engine.detect(image, _LEAST)
     elif not _any_plain(found):

@@ -1,14 +1,16 @@
 """Google's full-range BlazeFace detector."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from facetruth.labels import Box, Image
 from facetruth.labels.overlap import ious
-from facetruth.vision.detection import Detection, Eyes, chance, closest, distinct, face_in, roll
+from facetruth.vision.detection import Detection, Eyes, closest, distinct, face_in, roll
 from facetruth.vision.network import Network
+from facetruth.vision.scores import chance
 from facetruth.vision.views import View, tiles
 
 _SIZE = 192
@@ -16,6 +18,7 @@ _GRID = 48
 _LEAST_LOGIT = -1.5
 _SMALLEST = 12
 """The smallest face that the network finds well, in its own pixels."""
+_PART = Box.centred(0.5, 0.46, 0.87, 1.1)
 
 
 class BlazeFace:
@@ -39,9 +42,10 @@ class BlazeFace:
         return closest(self.look(image, view), box)
 
     @staticmethod
-    def face_box(found: Detection) -> Box:
-        """The network's square leaves out the forehead and takes in the ears."""
-        return face_in(found.box, roll(found.eyes), Box.centred(0.5, 0.46, 0.87, 1.1))
+    def boxed(raw: Detection) -> Detection:
+        """With a face's box: the network's square leaves out the forehead and takes in the ears."""
+        tilt = roll(raw.eyes)
+        return replace(raw, box=face_in(raw.box, tilt, _PART), tilt=tilt)
 
     def look(self, image: Image, view: View, least: float = _LEAST_LOGIT) -> list[Detection]:
         """One run of the network on a view of 192 pixels. `least` is a logit."""

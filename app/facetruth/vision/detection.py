@@ -11,6 +11,7 @@ from typing import TypeAlias
 import numpy as np
 
 from facetruth.labels import Box, Floats, Image, Point
+from facetruth.vision.scores import Evidence
 from facetruth.vision.views import View
 
 Eyes: TypeAlias = tuple[Point, Point]
@@ -26,6 +27,7 @@ class Detection:
 
     `box` runs from forehead to chin and from cheek to cheek. `score` is about the chance that it
     is a face. `mesh` is 468 × 3 in the picture's pixels. `tilt` is as `roll` gives it.
+    `evidence` is what the score was weighed from, if it was.
     """
 
     box: Box
@@ -33,6 +35,7 @@ class Detection:
     eyes: Eyes | None = None
     mesh: Floats | None = None
     tilt: float = 0.0
+    evidence: Evidence | None = None
 
     def moved(self, dx: float, dy: float) -> Detection:
         eyes, mesh = self.eyes, self.mesh
@@ -93,10 +96,6 @@ def roll(eyes: Eyes | None) -> float:
 def face_in(square: Box, tilt: float, part: Box) -> Box:
     """The face's box, from a detector's square and the `part` of it that an upright face fills."""
     return View(*square.centre, square.width, 1, tilt).box(part)
-
-
-def chance(logit: float) -> float:
-    return 0.5 + 0.5 * math.tanh(logit / 2)
 
 
 def same_face(a: Box, b: Box) -> bool:

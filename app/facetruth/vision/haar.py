@@ -8,16 +8,8 @@ import cv2
 import numpy as np
 
 from facetruth.labels import Box, Image
-from facetruth.vision.detection import (
-    LIKELY,
-    Detection,
-    Engine,
-    Eyes,
-    chance,
-    distinct,
-    face_in,
-    roll,
-)
+from facetruth.vision.detection import LIKELY, Detection, Engine, Eyes, distinct, face_in, roll
+from facetruth.vision.scores import weighed
 from facetruth.vision.views import View
 
 
@@ -76,7 +68,8 @@ _PROFILES = (
 )
 _TURNED = ((_PROFILES[0], 0.0), (_FRONT, 0.5), (_PROFILES[1], 0.0), (_FRONT, -0.5))
 _TILT_STEP = 0.25
-_SMALLEST, _SMALLEST_TURNED = 20, 36
+_SMALLEST = 20
+"""The side of a cascade's window."""
 _BEST_SCORE = 0.98
 _ENOUGH = 5
 """The votes that confirm a face which was there a frame ago."""
@@ -102,13 +95,16 @@ class HaarEngine(Engine):
         self._cascades = {pose.cascade: load_cascade(pose.cascade) for pose in poses}
 
     def candidates(self, image: Image, turn: int | None = None) -> list[Detection]:
-        pixels = grey(image)
+        pixels, longest = grey(image), max(image.shape[:2])
+        ways = [_TURNED[turn % len(_TURNED)]] if turn else _TURNED
         if turn is None:
-            searches = [(_FRONT, 0.0, _SMALLEST), *((*way, _SMALLEST_TURNED) for way in _TURNED)]
+            upright, turned, at_most = 26, 56, longest / 8
         else:
-            turned = [_TURNED[turn % len(_TURNED)]] if turn else _TURNED
-            searches = [(_FRONT, 0.0, 48 if turn % 2 else 24), *((*way, 52) for way in turned)]
-        hits = (hit for search in searches for hit in self._sweep(pixels, *search))
+            upright, turned, at_most = 48 if turn % 2 else 24, 52, longest / 10
+        hits = []
+        for pose, tilt, smallest in (_FRONT, 0.0, upright), *((*way, turned) for way in ways):
+            side = min(smallest * max(longest / 1920, 1), max(at_most, _SMALLEST))
+            hits += self._sweep(pixels, pose, tilt, side)
         return distinct(Detection(h.box, h.votes / (h.votes + 3), tilt=h.tilt) for h in hits)
 
     def check(self, image: Image, candidate: Detection) -> Detection | None:
@@ -125,10 +121,10 @@ class HaarEngine(Engine):
             if hit.votes >= _ENOUGH:
                 score = min(expected.score, _BEST_SCORE if hit.votes >= _PLAIN else 0.75)
                 return Detection(hit.box, score, tilt=hit.tilt)
-        return self._judge(image, box, front)
+        return self._judge(image, box, front, again=True)
 
-    def _judge(self, image: Image, box: Box, front: _Hit) -> Detection | None:
-        """Go on from a first look. The weights are rounded from a fit to FDDB."""
+    def _judge(self, image: Image, box: Box, front: _Hit, again: bool = False) -> Detection | None:
+        """Go on from a first look."""
         tilt = front.tilt
         if front.votes < 1.3 * _PLAIN:
             tilts = [tilt - _TILT_STEP, tilt + _TILT_STEP]
@@ -139,15 +135,16 @@ class HaarEngine(Engine):
             return Detection(front.box, _BEST_SCORE, tilt=front.tilt)
         second, third = (self._look(image, front.box, pose, front.tilt) for pose in _OPINIONS)
         side = self._side(image, box)
-        weighed = (0.5, front), (1.3, second), (0.6, third), (1.7, side)
+        frontal = sum(math.log1p(hit.votes) for hit in (front, second, third))
         front = _blend([front, second, third])
         best = side if side.votes > front.votes else front
         if not best.votes:
             return None
-        logit = sum(weight * math.log1p(hit.votes) for weight, hit in weighed) - 4.3
         # The smaller a face is for its picture, the more windows could have passed by chance.
-        logit += min(max(math.log(8 * best.box.height / max(image.shape)), -1.8), 0.8)
-        return Detection(best.box, min(chance(logit), _BEST_SCORE), tilt=best.tilt)
+        size = min(max(math.log(8 * best.box.height / max(image.shape)), -1.8), 0.8)
+        evidence = {"frontal": frontal, "profile": math.log1p(side.votes), "size": size}
+        score = min(weighed(self.name, evidence, again), _BEST_SCORE)
+        return Detection(best.box, score, tilt=best.tilt, evidence=evidence)
 
     def _side(self, image: Image, box: Box) -> _Hit:
         return max(self._look(image, box, pose, 0.0) for pose in _PROFILES)
@@ -156,7 +153,6 @@ class HaarEngine(Engine):
         """Search the whole picture, shrunk until the smallest face just fills a window."""
         height, width = pixels.shape
         longest = max(width, height)
-        smallest = min(smallest * max(longest / 1920, 1), max(longest / 10, _SMALLEST))
         view = View(width / 2, height / 2, longest, math.ceil(longest * _SMALLEST / smallest), tilt)
         return self._run(_stretched(view.cut(pixels)), view, pose, 1.2, (_SMALLEST, view.size))
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facetruth.labels import Box, Floats, Image
-from facetruth.vision.detection import Eyes, chance, roll
+from facetruth.vision.detection import Eyes, roll
 from facetruth.vision.network import Network
 from facetruth.vision.views import View
 
@@ -24,10 +24,6 @@ class MeshFit(NamedTuple):
 
     points: Floats
     logit: float
-
-    @property
-    def presence(self) -> float:
-        return chance(self.logit)
 
     @property
     def eyes(self) -> Eyes:

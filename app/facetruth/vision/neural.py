@@ -6,29 +6,23 @@ from typing import NamedTuple
 
 from facetruth.labels import Image
 from facetruth.vision.blazeface import BlazeFace
-from facetruth.vision.detection import Detection, Engine, chance, closest, roll
+from facetruth.vision.detection import Detection, Engine, closest, roll
 from facetruth.vision.mesh import Mesh, MeshFit
+from facetruth.vision.scores import log_odds, weighed
 from facetruth.vision.yunet import YuNet
 
 
-class _Weights(NamedTuple):
-    """Make a face's logit from the detector's and the mesh's; rounded from a fit to FDDB.
+class _Limits(NamedTuple):
+    """The mesh fails on many profiles, so its logit counts only from `least_presence` up.
 
-    The mesh fails on many profiles, so it can only take a little away. Under the raw score `plain`
-    the detector gets a second look.
+    Under the raw score `plain` the detector gets a second look.
     """
 
-    detector: float
-    mesh: float
-    constant: float
     least_presence: float
     plain: float
 
 
-_WEIGHTS = {
-    YuNet: _Weights(2.0, 0.18, -1.3, least_presence=-1.0, plain=0.8),
-    BlazeFace: _Weights(1.6, 0.28, 0.0, least_presence=-3.0, plain=0.6),
-}
+_LIMITS = {YuNet: _Limits(-1.0, 0.8), BlazeFace: _Limits(-3.0, 0.6)}
 _HOPELESS, _FULL_PRESENCE = -6.0, 15.0
 _CLEAR = 6.0
 """The mesh's logit from which it can follow a face for a few frames without the detector."""
@@ -40,7 +34,7 @@ _AGREE = 0.5
 class NeuralEngine(Engine):
     def __init__(self, detector: YuNet | BlazeFace, mesh: Mesh | None) -> None:
         self.detector, self.mesh = detector, mesh
-        self._weights = _WEIGHTS[type(detector)]
+        self._limits = _LIMITS[type(detector)]
         self.name = f"{detector.name} + mesh" if mesh else detector.name
 
     def candidates(self, image: Image, turn: int | None = None) -> list[Detection]:
@@ -48,7 +42,9 @@ class NeuralEngine(Engine):
         smallest = min(longest / 24, _SMALLEST) if turn is None else min(longest / 18, _SMALLEST)
         if turn is not None and turn % 2:
             smallest *= 2
-        return [self._boxed(face) for face in self.detector.detect(image, max(smallest, 12))]
+        return [
+            self.detector.boxed(face) for face in self.detector.detect(image, max(smallest, 12))
+        ]
 
     def check(self, image: Image, candidate: Detection) -> Detection:
         if not self.mesh:
@@ -69,32 +65,31 @@ class NeuralEngine(Engine):
         eyes = expected.eyes if expected.mesh is not None or _frontal(expected) else None
         lost = not expected.score
         found = self.detector.near(image, expected.box, eyes, wide=lost)
-        plain = found is not None and found.score >= self._weights.plain
+        plain = found is not None and found.score >= self._limits.plain
         if found and plain and quick and expected.mesh is None:  # the mesh failed a frame ago
-            return self._judged(image, self._boxed(found), None)
+            return self._judged(image, self.detector.boxed(found), None, again=True)
         if not plain and not lost:
             other = self.detector.near(image, expected.box, eyes, wide=True)
             found = closest(filter(None, (found, other)), expected.box)
         if not found:
             return None
-        found = self._boxed(found)
+        found = self.detector.boxed(found)
         if self.mesh and not (fit and _fits(fit, found)):
             fit = self.mesh.fit(image, found.box, found.eyes, passes=1)
-        return self._judged(image, found, fit)
+        return self._judged(image, found, fit, again=True)
 
-    def _boxed(self, found: Detection) -> Detection:
-        return replace(found, box=self.detector.face_box(found), tilt=roll(found.eyes))
-
-    def _judged(self, image: Image, found: Detection, fit: MeshFit | None) -> Detection:
-        weights = self._weights
-        odds = max(found.score, 1e-4) / max(1 - found.score, 1e-4)
-        presence = min(max(fit.logit, weights.least_presence), _FULL_PRESENCE) if fit else 0.0
-        logit = weights.detector * math.log(odds) + weights.mesh * presence + weights.constant
-        if fit and _fits(fit, found):
-            return _meshed(fit, chance(logit))
-        if found.box.height < max(image.shape) / 30:
-            logit -= 0.8  # a large picture has many small places to be wrong in
-        return replace(found, score=chance(logit))
+    def _judged(
+        self, image: Image, found: Detection, fit: MeshFit | None, again: bool = False
+    ) -> Detection:
+        presence = min(max(fit.logit, self._limits.least_presence), _FULL_PRESENCE) if fit else 0.0
+        face = _meshed(fit, found.score) if fit and _fits(fit, found) else found
+        evidence = {
+            "detector": log_odds(found.score),
+            "mesh": presence,
+            # A large picture has many small places to be wrong in.
+            "small": face.mesh is None and face.box.height < max(image.shape) / 30,
+        }
+        return replace(face, score=weighed(self.detector.name, evidence, again), evidence=evidence)
 
 
 def _frontal(face: Detection) -> bool:

@@ -5,7 +5,6 @@ share one run of the network, which costs less than a second row of tiles.
 """
 
 import math
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -15,6 +14,7 @@ from facetruth.vision.blazeface import BlazeFace, search_views
 from facetruth.vision.closeups import flipped, moved_to
 from facetruth.vision.detection import Detection, closest, distinct, roll
 from facetruth.vision.regression import Frame
+from facetruth.vision.scores import log_odds, weighed
 from facetruth.vision.views import View, tiles
 
 _SIZE, _CELL = 192, 96
@@ -25,8 +25,6 @@ _NOTABLE, _SURE = 0.22, 0.6
 _MARGINS = (1.8, 1.8, 2.25, 2.25)
 _UNSEEN = 0.03
 """The score of a close look that finds nothing."""
-_ODDS = 1.8
-"""A score from two looks is worth more than the same from one. Set on FDDB's folds 1-4."""
 
 
 def survey(detector: BlazeFace, image: Image) -> list[Detection]:
@@ -35,7 +33,7 @@ def survey(detector: BlazeFace, image: Image) -> list[Detection]:
     for view in _views(image.shape[1], image.shape[0]):
         raw = detector.look(image, view, _FAINT_LOGIT)
         seen += raw[: sum(one.score >= _NOTABLE for one in raw) + 3]
-    seen = distinct(map(_boxed, seen))
+    seen = distinct(map(detector.boxed, seen))
     found = [one for one in seen if one.score >= _SURE]
     doubtful = seen[len(found) :]
     # Faint places only fill the cells that the notable ones leave.
@@ -55,10 +53,6 @@ def _views(width: int, height: int) -> list[View]:
     return views
 
 
-def _boxed(raw: Detection) -> Detection:
-    return replace(raw, box=BlazeFace.face_box(raw), tilt=roll(raw.eyes))
-
-
 def _closer(detector: BlazeFace, image: Image, places: list[Detection]) -> list[Detection]:
     """Up to four places, judged again on a sheet of four cells. Spare cells repeat them."""
     sheet, cells = np.empty((_SIZE, _SIZE, 3), np.uint8), []
@@ -74,7 +68,7 @@ def _closer(detector: BlazeFace, image: Image, places: list[Detection]) -> list[
         if one:
             one = one.moved(-cell.x, -cell.y)
             frame = Frame(complex(*view.point((0, 0))), view.scale)
-            one = _boxed(moved_to(flipped(one, _CELL) if mirror else one, frame))
+            one = detector.boxed(moved_to(flipped(one, _CELL) if mirror else one, frame))
         looks[place].append(one)
     return list(map(_merged, places, looks))
 
@@ -87,4 +81,5 @@ def _merged(first: Detection, looks: list[Detection | None]) -> Detection:
     (x0, y0), (x1, y1) = np.average(np.array([one.eyes for one in seen]), 0, weights).tolist()
     eyes = (x0, y0), (x1, y1)
     score = math.sqrt(first.score * np.mean([one.score if one else _UNSEEN for one in looks]))
-    return Detection(box, _ODDS * score / (_ODDS * score + 1 - score), eyes, tilt=roll(eyes))
+    evidence = {"looks": log_odds(score)}
+    return Detection(box, weighed("survey", evidence), eyes, tilt=roll(eyes), evidence=evidence)

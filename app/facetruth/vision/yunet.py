@@ -1,5 +1,6 @@
 """OpenCV's YuNet detector."""
 
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -53,9 +54,9 @@ class YuNet:
         return closest(self.look(image, View.about(box, margin, size, roll(eyes))), box)
 
     @staticmethod
-    def face_box(found: Detection) -> Box:
-        """The network's box already follows the definition."""
-        return found.box
+    def boxed(raw: Detection) -> Detection:
+        """With its tilt. The network's box already follows the definition."""
+        return replace(raw, tilt=roll(raw.eyes))
 
     def look(self, image: Image, view: View) -> list[Detection]:
         """One run of the network on a view, best a multiple of 32 pixels across."""
