@@ -10,7 +10,6 @@ if TYPE_CHECKING:
     from facetruth.formats import read_labels, write_labels
     from facetruth.media import open_media
     from facetruth.project import Project
-    from facetruth.workflows.exchange import convert_labels, export_labels, import_labels
 
 __version__ = "0.1.0"
 __all__ = [

@@ -167,7 +167,7 @@ def test_on_media_that_came_with_labels_the_machine_adds_nothing(clip):
     with Project.open(clip) as project:
         project.import_faces({50: [Face(1, Mark(LEFT))]})
         machine_finds(project, two_faces)
-        assert project.truth() == {50: (Face(1, Mark(LEFT, doubt=0.1, reason="low confidence")),)}
+        assert project.truth() == {50: (Face(1, Mark(LEFT)),)}, "nor does it pass its doubt on"
         project.set_suggest_only(False)
         assert len(project.truth()) == 100
 

@@ -1,8 +1,8 @@
 """The things that a person can say about faces and tracks. Each is one step of the history."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
-from itertools import product
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import product, zip_longest
 
 from facetruth.errors import FacetruthError
 from facetruth.labels import Box, Ellipse, Face, Kind, Landmarks, Mark, Pose, Shape, State
@@ -87,21 +87,37 @@ class Editor(Ledger):
         With no track it goes to the face that it overlaps, unless a person gave that face such a
         shape already; otherwise it starts a new track.
         """
-        check(shape, track)
-        index, kind = self._index(index), Kind.of(shape)
+        return self.set_shapes(index, [shape], None if track is None else [track])[0]
+
+    def set_shapes(
+        self, index: int, shapes: Sequence[Shape], tracks: Sequence[int] | None = None
+    ) -> Sequence[int]:
+        """Like `set_shape`, for one or more shapes of one kind, in one step of the history."""
+        for shape, track in zip_longest(shapes, tracks or ()):
+            check(shape, track)
+        index, kind = self._index(index), Kind.of(shapes[0])
         with self.store.lock:
             frame = self.frame(index)
-            if track is None:
-                free = [f for f in frame.faces if not ((m := f.mark(kind)) and m.state.by_person)]
-                same = pair_up([shape.bounds], [face.bounds for face in free], SAME_FACE_IOU)
-                track = free[same[0][1]].track if same else self.new_track(index)
-            with self.editing(f"Draw {kind}", index, track) as draft:
-                mark = Mark(shape, State.DRAWN, author=self.author)
-                strand = self.strand_for(draft, track, index)
-                draft.rows.append(mark_row(index, strand, Layer.SAID, mark))
+            tracks = tracks or self._tracks_for(frame, shapes, kind)
+            label = f"Draw {kind}" if len(shapes) == 1 else f"Draw {len(shapes)} faces"
+            with self.editing(label, index, tracks[0]) as draft:
+                for shape, track in zip(shapes, tracks, strict=True):
+                    mark = Mark(shape, State.DRAWN, author=self.author)
+                    strand = self.strand_for(draft, track, index)
+                    draft.rows.append(mark_row(index, strand, Layer.SAID, mark))
                 if frame.empty:
                     draft.rows.append(frame_row(index, EMPTY, False))
-        return track
+        return tracks
+
+    def _tracks_for(self, frame: Frame, shapes: Sequence[Shape], kind: Kind) -> list[int]:
+        free = [f for f in frame.faces if not ((m := f.mark(kind)) and m.state.by_person)]
+        places = [shape.bounds for shape in shapes], [face.bounds for face in free]
+        mates, tracks, newest = dict(pair_up(*places, SAME_FACE_IOU)), [], 0
+        for number in range(len(shapes)):
+            if number not in mates:  # on a still, a number counts as used only once it is stored
+                newest = max(self.new_track(frame.index), newest + 1)
+            tracks.append(free[mates[number]].track if number in mates else newest)
+        return tracks
 
     def set_box(self, index: int, box: Box, track: int | None = None) -> int:
         return self.set_shape(index, Box(*box), track)

@@ -61,6 +61,8 @@ class Rules:
     suggest_only: bool
     sweeping: bool
     """The whole frames are being searched, so a followed face alone does not make one processed."""
+    checking: bool
+    """Under an imported label, the machine's doubt is how far the two disagree, as on stills."""
 
 
 def _rank(row: Row) -> tuple[int, int, float]:
@@ -105,25 +107,24 @@ def _rivals(first: Row, second: Row) -> bool:
     return second.state != GUESSED and not _same_face(first.shape().bounds, second.shape().bounds)
 
 
-def _mark(standing: list[Row], suggesting: bool) -> Mark[Shape]:
+def _mark(standing: list[Row], suggesting: bool, checking: bool) -> Mark[Shape]:
     best, last = standing[0], standing[-1]
     if best.layer == _PROPOSED and best is not last and _rivals(best, standing[1]):
         best = best._replace(state=GUESSED, doubt=0.9, reason="the track is on two faces")
     elif best.layer != _SAID and suggesting and best.state != GUESSED:
         reason = best.reason or "suggested by the machine"
         best = best._replace(state=GUESSED, reason=reason)
-    elif best.state == IMPORTED and last.layer == _PROPOSED and last.doubt > best.doubt:
-        # Under an imported label, the machine's doubt is how far the two disagree.
+    elif checking and (best.state, last.layer) == (IMPORTED, _PROPOSED) and last.doubt > best.doubt:
         best = best._replace(doubt=last.doubt, reason=last.reason)
     return best.mark()
 
 
-def _faces(frame: Frame, rows: Sequence[Row], links: Links, suggesting: bool) -> None:
+def _faces(frame: Frame, rows: Sequence[Row], rules: Rules, suggesting: bool) -> None:
     vouched: list[Face] = []
     found: list[Face] = []
     guesses: list[Face] = []  # followed ones: a face that is crossing another must stay in view
     gone: list[Box] = []
-    for track, by_subject in sorted(_winners(rows, links, gone).items()):
+    for track, by_subject in sorted(_winners(rows, rules.links, gone).items()):
         marks: list[Any] = [None, None, None]
         layer, followed_guess = -1, False
         for subject, standing in by_subject.items():
@@ -131,7 +132,7 @@ def _faces(frame: Frame, rows: Sequence[Row], links: Links, suggesting: bool) ->
                 continue
             best = standing[0]
             if best.layer == _SAID or not frame.empty:
-                marks[subject] = _mark(standing, suggesting)
+                marks[subject] = _mark(standing, suggesting, rules.checking)
                 layer = max(layer, best.layer if best.state != GUESSED else 0)
                 followed_guess |= best.layer == _FOLLOWED
         if layer >= 0:
@@ -187,7 +188,7 @@ def resolve(
     """Read one frame. `unreadable` is None if the machine has not been through it."""
     said = {row.subject for row in rows if row.strand == 0 and row.state != NONE}
     frame = Frame(index, empty=subjects.EMPTY in said, aside=subjects.ASIDE in said)
-    _faces(frame, rows, rules.links, rules.suggest_only or subjects.LABELLED in said)
+    _faces(frame, rows, rules, rules.suggest_only or subjects.LABELLED in said)
     if hidden:
         frame.hidden = tuple(sorted(hidden - {face.track for face in frame.faces}))
     frame.unreadable = bool(unreadable)

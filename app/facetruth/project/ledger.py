@@ -75,8 +75,8 @@ class Ledger:
         steps = self.store.facts(_LINK)
         links = Links({int(s): [tuple(step) for step in steps[s]] for s in steps})
         suggest_only = self.store.fact(SUGGEST_ONLY, self.store.get(SUGGEST_ONLY, False))
-        sweeping = bool(self.store.get("runs"))
-        self._set_rules(Rules(links, self.store.get("faces"), suggest_only, sweeping))
+        sweeping, checking = bool(self.store.get("runs")), not self.media.is_sequence
+        self._set_rules(Rules(links, self.store.get("faces"), suggest_only, sweeping, checking))
 
     def _set_rules(self, rules: Rules) -> None:
         self.rules, self._hidden = rules, rules.links.hidden()

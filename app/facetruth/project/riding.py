@@ -49,6 +49,7 @@ def _implied_boxes(project: Project, track: int) -> dict[int, Mark[Shape]]:
 
 
 def _corrections(project: Project, track: int, kind: Kind) -> dict[int, Mark[Shape]]:
+    """People's shapes, without those that they had the machine fit."""
     return {i: mark for i, mark in project.anchors(track, kind).items() if mark.state.by_person}
 
 
@@ -68,7 +69,8 @@ def _rows(
 def carry(project: Project, track: int, progress: Progress) -> None:
     """Bring a track's ellipses and landmarks into line with its boxes and corrections."""
     revision = project.revision(track)
-    if not project.anchors(track):  # the follower leaves out the frames that it starts from
+    if not any(project.said_rows(track, Kind.BOX)):
+        # The follower leaves out the frames that it starts from.
         implied = _implied_boxes(project, track).items()
         project.derive(track, revision, {i: machine_mark(mark.shape, 0) for i, mark in implied})
     for kind in RIDING:

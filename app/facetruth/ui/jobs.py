@@ -87,6 +87,7 @@ class Jobs(QObject):
             other.cancel()
 
         def finish(result: Any, error: Exception | None) -> None:
+            job.thread.join()  # it has only to return
             self.running.remove(job)
             self.changed.emit()
             if error:

@@ -37,7 +37,7 @@ class Canvas(QWidget):
     def __init__(self, session: Session) -> None:
         super().__init__(mouseTracking=True, focusPolicy=Qt.FocusPolicy.StrongFocus)
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMinimumSize(320, 240)
+        self.setMinimumSize(220, 140)
         self._session = session
         self.overlays: list[Callable[[QPainter, Viewport], None]] = []
         """Painted over the picture and under the labels, in widget coordinates."""

@@ -24,7 +24,8 @@ class Editing:
 
     def travel(self, back: bool) -> None:
         session = self._session
-        if self._window.canvas.cancel():
+        if session.held:
+            self._window.canvas.cancel()
             return
         if edit := session.edit(lambda project: project.undo() if back else project.redo()):
             self._window.say(f"{'Undid' if back else 'Redid'}: {edit.label}")

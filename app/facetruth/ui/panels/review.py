@@ -29,7 +29,7 @@ class ReviewPanel(QWidget):
         self._face_looks: list[RowLook] = []
         self._stretches: list[Stretch] = []
         self.faces = RowList(lambda n: self._face_looks[n], "No face here. Drag to draw one.")
-        self.faces.setFixedHeight(_FACE_ROWS * self.faces.row_height)
+        self.faces.setMaximumHeight(_FACE_ROWS * self.faces.row_height)
         self.queue = RowList(self._stretch_look)
         self._queue_title = label("Review queue", bold=True)
         self._layout = QVBoxLayout(self)

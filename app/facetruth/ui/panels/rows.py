@@ -43,6 +43,7 @@ class RowList(QAbstractScrollArea):
         self._look, self.empty, self._pictures = look, empty, pictures
         self.count, self.current = 0, -1
         self.row_height = 52 if pictures else 2 * self.fontMetrics().height() + 8
+        self.setMinimumHeight(self.row_height)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.verticalScrollBar().setSingleStep(self.row_height // 2)

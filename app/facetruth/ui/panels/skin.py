@@ -146,7 +146,7 @@ class SkinTool(QFrame):
         def store(project: Project) -> None:
             index, ellipses = session.index, [region.ellipse for region in regions]
             if whole:
-                session.track = skin.keep_all(project, index, ellipses)[-1]
+                session.track = project.set_shapes(index, ellipses)[-1]
             else:
                 track = track_for_drawing(project, project.frame(index), ellipses[0], session.track)
                 session.track = project.set_shape(index, ellipses[0], track)
