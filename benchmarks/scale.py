@@ -5,6 +5,7 @@
 The media is made in the folder WORK. Needs Linux, a display and the ffmpeg program.
 """
 
+import os
 import random
 import resource
 import shutil
@@ -195,7 +196,8 @@ def main():
         if faces:
             library(path)
         sys.stdout.flush()
-        subprocess.run([sys.executable, __file__, work, "--window", path, str(frames)], check=True)
+        command = [sys.executable, __file__, work, "--window", path, str(frames)]
+        subprocess.run(command, check=True, env=os.environ | {"XDG_CONFIG_HOME": str(work)})
 
 
 if __name__ == "__main__":

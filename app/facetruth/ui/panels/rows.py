@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from html import escape
 
-from PySide6.QtCore import QEvent, QRect, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QColor,
     QHelpEvent,
@@ -47,6 +47,11 @@ class RowList(QAbstractScrollArea):
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.verticalScrollBar().setSingleStep(self.row_height // 2)
+
+    def sizeHint(self) -> QSize:
+        """With a greatest height, it takes that where the window has the room."""
+        usual, most = super().sizeHint(), self.maximumHeight()
+        return QSize(usual.width(), most) if most < self.screen().size().height() else usual
 
     def show_rows(self, count: int, current: int = -1) -> None:
         """Repaint, scrolling to the current row if that has changed."""

@@ -45,7 +45,7 @@ class Welcome(QWidget):
 
     def _show_recent(self) -> None:
         self._entries = self._library.recent
-        self.recent.setFixedHeight(len(self._entries) * self.recent.row_height)
+        self.recent.setMaximumHeight(max(len(self._entries), 1) * self.recent.row_height)
         self.recent.show_rows(len(self._entries))
         for widget in (self._heading, self.recent):
             widget.setVisible(bool(self._entries))
