@@ -14,7 +14,7 @@ def placed(labels: LabelSet, media: Pictures) -> LabelSet:
     """On the media's frames, unless they were made on pictures of another size."""
     labels = with_area(line_up(labels, media, strict=True))
     resized = []
-    for key, size in labels.sizes.items():
+    for key, size in () if labels.format == "yolo" else labels.sizes.items():  # it states none
         with suppress(InputError):
             if isinstance(key, int) and key in labels.faces and (actual := media.size(key)) != size:
                 del labels.faces[key]
