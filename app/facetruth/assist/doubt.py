@@ -30,7 +30,7 @@ UNFITTED = {
 }
 """Weights that are set by reason, as the sequences hardly show these cues."""
 _CUES_BY_REASON = {
-    "followed without the detector's help": ("unseen", "risk", "never seen"),
+    "the detector did not confirm it": ("unseen", "risk", "never seen"),
     "the detector is unsure": ("faint",),
     "the head is turned": ("turn", "aside"),
     "the box may have slipped off the face": ("off face", "off filter"),
