@@ -13,7 +13,7 @@ from facetruth.vision.patches import colours, likeness, shift
 
 _LOOK_EVERY, _THOROUGH_EVERY = 3, 6
 """A plain face whose pixels only move needs a look every few frames, and a thorough one seldom."""
-_KEPT_FRAMES, _KEPT_BYTES = (4, 36), 96 << 20
+_KEPT_FRAMES, _KEPT_BYTES = (3, 36), 96 << 20
 _FAINT = 0.1
 """The score from which a detection in the expected place is taken for the face."""
 _MATCHED = 0.6

@@ -27,7 +27,11 @@ def to_qimage(image: Image, factor: int = 1) -> QImage:
 def _converted(image: Image, factor: int) -> QImage:
     if factor > 1:
         image = np.asarray(PIL.Image.fromarray(image).reduce(factor))
-    height, width = image.shape[:2]
     packed = np.ascontiguousarray(image)
-    view = QImage(packed.data, width, height, 3 * width, QImage.Format.Format_RGB888)
-    return view.convertToFormat(QImage.Format.Format_RGB32)
+    return viewed(packed).convertToFormat(QImage.Format.Format_RGB32)
+
+
+def viewed(packed: Image) -> QImage:
+    """No copy, so the caller keeps the array for as long as the result."""
+    height, width = packed.shape[:2]
+    return QImage(packed.data, width, height, 3 * width, QImage.Format.Format_RGB888)

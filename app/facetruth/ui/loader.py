@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from PySide6.QtGui import QImage
@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage
 from facetruth.errors import explain
 from facetruth.labels import Image
 from facetruth.media import Media
-from facetruth.ui.images import to_qimage
+from facetruth.ui.images import to_qimage, viewed
 
 _READY_PIXELS = 15_000_000
 _MOST_AHEAD = 8
@@ -27,6 +27,8 @@ class Picture:
     reduced: QImage | None = None
     """A smaller copy of a large picture, which paints quicker and without aliasing."""
     fault: str = ""
+    pixels: "Image | None" = field(default=None, compare=False)
+    """Owns a large `image`, which is seen only when zoomed in and so is not worth a copy."""
 
 
 def toned(image: Image, tone: tuple[float, float]) -> Image:
@@ -110,6 +112,7 @@ class Loader:
             image = toned(self._media[index], tone)
         except Exception as error:  # whatever it is, this thread must go on to other frames
             return Picture(index, tone, QImage(), fault=explain(error))
-        side = max(image.shape)
-        reduced = to_qimage(image, max(2, round(side / 1600))) if side > _REDUCE_FROM else None
-        return Picture(index, tone, to_qimage(image), reduced)
+        if (side := max(image.shape)) <= _REDUCE_FROM:
+            return Picture(index, tone, to_qimage(image))
+        pixels, reduced = np.ascontiguousarray(image), to_qimage(image, max(2, round(side / 1600)))
+        return Picture(index, tone, viewed(pixels), reduced, pixels=pixels)
