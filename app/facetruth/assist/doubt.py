@@ -21,7 +21,7 @@ TOLERATED = 0.28
 """The error from which a box is a guess."""
 FITTED = resource("fitted/doubt.json")
 UNFITTED = {
-    "blind zoom": 1.0,
+    "blind zoom": 1.6,  # a box that is a quarter too wide and high has an error of 1.6 × log 1.25
     "gap": 0.2,
     "astray": 0.5,
     "covered": 0.4,
