@@ -1,12 +1,16 @@
+import threading
+
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QDialog, QMessageBox, QPushButton
 
+from facetruth import Project
 from facetruth.formats import FORMATS, read_labels
+from facetruth.labels import machine_mark
 from facetruth.media import write_image
 from tests.support.label_samples import saved
-from tests.support.projects import places
+from tests.support.projects import LEFT, places
 from tests.support.window import LEFT_BUTTON, NO_KEYS
 
 
@@ -70,6 +74,26 @@ def test_export_offers_every_format_and_asks_before_replacing(at_work, tmp_path)
     assert "Wrote 196 faces to clip-fddb.txt. 4 failed frames may lack faces." in at_work.messages
     click(at_work.window.banner, "Details")
     assert read_labels(out).count == 196 and "were left out: 4" in at_work.messages
+
+
+def test_an_export_waits_until_a_correction_has_been_followed(at_work, tmp_path, monkeypatch):
+    may_end = threading.Event()
+
+    def follow(project, track, progress):
+        may_end.wait(20)
+        cleared = dict.fromkeys((20, 60, 61, 62), machine_mark(LEFT, 0.1))
+        project.derive(track, project.revision(track), cleared)
+
+    monkeypatch.setattr(Project, "follow", follow)
+    at_work.press("Tab", "Alt+Right")
+    at_work.wait_for(lambda: at_work.session.jobs.find("follow"))
+    at_work.press("Ctrl+E")
+    dialog = shown(at_work)
+    click(dialog, "Export")
+    assert "Waiting" in dialog.words.text()
+    may_end.set()
+    at_work.wait_for(lambda: at_work.messages)
+    assert at_work.messages == "Wrote 200 faces to clip-mot.txt."
 
 
 def test_a_refused_export_is_mended_in_the_dialog(at_work, tmp_path):

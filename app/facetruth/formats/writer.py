@@ -32,6 +32,8 @@ class Written(NamedTuple):
     frames: int
     is_sequence: bool
     notes: list[str]
+    unfinished: int = 0
+    """Of a project, the frames that were failed when they were read."""
 
     def __str__(self) -> str:
         pages = plural(self.frames, "frame" if self.is_sequence else "image")

@@ -88,6 +88,7 @@ class Status(QStatusBar):
             if session.outlook:
                 failed = int(session.outlook.summary.failed.sum())
                 left = f"{failed:,} failed left" if failed else "None failed"
+                left += " so far" * bool(not failed and session.jobs.find("follow"))
             engine = f"Engine: {project.engine}" if project.engine else ""
             why = html.escape(project.engine_notice)
             self.engine.setToolTip(why and f"<p>{why}</p>")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QComboBox, QFileDialog
 
 from facetruth.formats import FORMATS, Format, WouldReplace, Written
@@ -73,23 +74,26 @@ class ExportDialog(FormatDialog):
     def _export(self, overwrite: bool) -> None:
         project, format, out = self.project, self.entry.name, self.path
         track, session = self.faces.currentData(), self.main.session
+        if not self.isVisible():
+            return
+        self._set_busy(True)
+        if session.jobs.find("follow"):  # half way, it holds guesses that it will take back
+            self.explain("Waiting until your corrections have been followed…")
+            QTimer.singleShot(100, self, lambda: self._export(overwrite))
+            return
         session.attempt(lambda: project.remember(self._key, format))
 
-        def work(progress: Progress) -> tuple[Written, int]:
-            written = export_labels(
+        def work(progress: Progress) -> Written:
+            return export_labels(
                 project, format, out, overwrite=overwrite, track=track, progress=progress
             )
-            return written, len(project.failed())
 
         def failed(error: Exception) -> None:
             if not job.cancelled:
                 self._refused(error)
 
-        self._set_busy(True)
         self.explain("Exporting…")
-        self._job = job = session.jobs.start(
-            "Exporting", work, lambda done: self._tell(*done), failed=failed
-        )
+        self._job = job = session.jobs.start("Exporting", work, self._tell, failed=failed)
 
     def _set_busy(self, busy: bool) -> None:
         for control in (self.go, self.format, self.place.parentWidget(), self.faces):
@@ -106,9 +110,9 @@ class ExportDialog(FormatDialog):
         else:
             self.refuse(error)
 
-    def _tell(self, written: Written, unfinished: int) -> None:
+    def _tell(self, written: Written) -> None:
         text = f"Wrote {plural(written.faces, 'face')} to {written.path.name}."
-        if unfinished:
+        if unfinished := written.unfinished:
             left = plural(unfinished, "failed frame" if written.is_sequence else "failed image")
             text += f" {left} may lack faces."
         details = partial(self.main.notify, " ".join([str(written), *written.notes]))

@@ -74,7 +74,7 @@ def export_labels(
     if unfinished:
         noun = "Frames" if project.media.is_sequence else "Images"
         notes.append(f"{noun} that still need a person, and may lack faces: {unfinished:,}.")
-    return written._replace(notes=notes + written.notes)
+    return written._replace(notes=notes + written.notes, unfinished=unfinished)
 
 
 def _emptied(frame: Frame, media: Pictures, originals: Companion | None) -> bool:
