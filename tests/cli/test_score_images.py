@@ -35,11 +35,8 @@ def test_fddb_needs_the_images(run, tmp_path, fddb):
     assert "no image '2002/a'" in run("score", "fddb", fddb[0], result, "--images", tmp_path).output
 
 
-@pytest.mark.parametrize(
-    ("result", "slack"), [("mtcnn.txt", 0), ("jfda", 0), ("jittered-ellipses.txt", 5)]
-)
-def test_fddb_roc_files_agree_with_the_official_ones(run, data, tmp_path, result, slack):
-    """In crowds the official solver drops up to five hits, which the best matching keeps."""
+@pytest.mark.parametrize("result", ["mtcnn.txt", "jfda", "jittered-ellipses.txt"])
+def test_fddb_roc_files_are_the_official_ones(run, data, tmp_path, result):
     root = data / "fddb"
     images = "--images", root / "originalPics"
     scores(
@@ -52,11 +49,8 @@ def test_fddb_roc_files_agree_with_the_official_ones(run, data, tmp_path, result
         tmp_path / "x",
     )
     for ending in ("DiscROC.txt", "ContROC.txt"):
-        ours = np.loadtxt(tmp_path / f"x{ending}")
-        official = np.loadtxt(root / "results" / f"{result.removesuffix('.txt')}-{ending}")
-        gain = (ours - official)[:, :2] * (3100, -1)
-        assert gain.min() > -0.01 and gain.max() < slack + 0.01
-        assert (ours[:, 2:] == official[:, 2:]).all()
+        official = root / "results" / f"{result.removesuffix('.txt')}-{ending}"
+        assert (tmp_path / f"x{ending}").read_text().split("\n") == official.read_text().split("\n")
 
 
 @pytest.fixture

@@ -36,13 +36,27 @@ def test_official_files():
 
 
 @given(st.lists(boxes, min_size=1, max_size=7), st.lists(boxes, min_size=1, max_size=9))
-def test_the_matching_is_the_best_at_every_score(faces, detections):
+def test_the_matching_is_the_best_wherever_the_official_one_is(faces, detections):
     image = score_image(SIZE, faces, detections, range(len(detections)))
     overlaps = np.array([[pixel_iou(d, face, SIZE) for face in faces] for d in detections])
     curve = roc([image])
     for least in range(len(detections)):
-        best = overlaps[least:][linear_sum_assignment(-overlaps[least:])].sum()
-        matched = [match.iou for match in image.matches(least).values()]
-        assert curve.continuous_rate[least] * len(faces) == pytest.approx(best)
-        assert sum(matched) == pytest.approx(best)
+        kept, matches = overlaps[least:], image.matches(least).values()
+        best, matched = kept[linear_sum_assignment(-kept)].sum(), [m.iou for m in matches]
+        (fewer, short), (more, long) = sorted(
+            (np.count_nonzero(own), own.sum()) for own in (kept.max(0), kept.max(1))
+        )
+        if fewer == more or short < long - 1e-9:
+            assert sum(matched) == pytest.approx(best)
+        assert sum(matched) < best + 1e-9
+        assert len({match.detection for match in matches}) == len(matched)
+        assert curve.continuous_rate[least] * len(faces) == pytest.approx(sum(matched))
         assert curve.rate[least] * len(faces) == pytest.approx(sum(v > 0.5 for v in matched))
+
+
+def test_as_in_the_official_evaluator_a_face_that_comes_first_can_keep_out_a_better_one():
+    faces = [Box(0, 0, 19, 19), Box(15, 0, 19, 19), Box(0, 50, 19, 19), Box(50, 50, 19, 19)]
+    three = [faces[1], faces[2], faces[2].moved(1, 0)]
+    assert score_image(SIZE, faces, three, [3, 2, 1]).matches()[1].iou == 1
+    faces[3] = Box(19, 50, 19, 19)  # now four faces are touched, and the first gets there first
+    assert 1 not in score_image(SIZE, faces, three, [3, 2, 1]).matches()

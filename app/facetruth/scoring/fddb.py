@@ -5,7 +5,6 @@ Coordinates here are as they stand in FDDB's files.
 
 import math
 import sys
-from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
@@ -15,13 +14,13 @@ import numpy as np
 
 from facetruth.labels import Box, Ellipse, Floats, Image
 from facetruth.scoring.boxes import Ints
+from facetruth.scoring.fddb_matching import Matcher
 
 Region: TypeAlias = Box | Ellipse
 HIT_IOU = 0.5
 """A hit has more than this."""
 _LARGEST = 30_000
 """The largest radius that OpenCV's fixed-point drawing can take."""
-_SLACK = 1e-12
 
 
 class Match(NamedTuple):
@@ -41,11 +40,11 @@ class ImageScore:
 
     def matches(self, threshold: float = -math.inf) -> dict[int, Match]:
         """The matches, by face, among the detections that score at least `threshold`."""
-        matcher = _Matcher(self.links)
+        matcher = Matcher(self.links)
         for detection in _best_first(self.scores):
             if self.scores[detection] >= threshold:
                 matcher.add(detection)
-        return {face: Match(d, self.links[d][face]) for face, d in matcher.owner.items()}
+        return {face: Match(d, self.links[d][face]) for face, d in matcher.owners().items()}
 
 
 @dataclass(frozen=True)
@@ -94,9 +93,16 @@ def score_image(
     for detection in detections:
         mask = _Mask.of(detection, size)
         links.append({face: iou for face, true in enumerate(true_masks) if (iou := true.iou(mask))})
-    matcher = _Matcher(links)
-    steps = tuple((scores[d], *matcher.add(d)) for d in _best_first(scores))
-    return ImageScore(len(faces), tuple(scores), tuple(links), steps)
+    matcher, steps = Matcher(links), []
+    hits, overlap = 0, 0.0
+    for number in _best_first(scores):
+        before = hits, overlap
+        if links[number]:
+            matcher.add(number)
+            ious = [links[owner][face] for face, owner in matcher.owners().items()]
+            hits, overlap = sum(iou > HIT_IOU for iou in ious), sum(ious)
+        steps.append((scores[number], hits - before[0], overlap - before[1]))
+    return ImageScore(len(faces), tuple(scores), tuple(links), tuple(steps))
 
 
 def roc(images: Sequence[ImageScore]) -> Roc:
@@ -175,41 +181,3 @@ class _Mask(NamedTuple):
         else:
             shared = (right - left) * (bottom - top)
         return shared / (self.area + other.area - shared) if shared else 0.0
-
-
-class _Matcher:
-    """Keeps the matching of greatest summed IoU while detections arrive one by one.
-
-    The ROC needs that matching at every score. A newcomer changes it along one chain, in which
-    each detection takes the next one's face, so one search replaces solving afresh.
-    """
-
-    def __init__(self, links: Sequence[dict[int, float]]) -> None:
-        self._links = links
-        self.owner: dict[int, int] = {}
-
-    def add(self, detection: int) -> tuple[int, float]:
-        """Admit a detection, and give the change in hits and in summed IoU."""
-        links, owner = self._links, self.owner
-        gains: dict[int, float] = {}
-        came_from: dict[int, int | None] = {}
-        best, end = 0.0, None
-        waiting: deque[tuple[int, float, int | None]] = deque([(detection, 0.0, None)])
-        while waiting:
-            mover, so_far, left_face = waiting.popleft()
-            for face, iou in links[mover].items():
-                gain = so_far + iou - (links[owner[face]][face] if face in owner else 0)
-                if gain > gains.get(face, -math.inf) + _SLACK and face != left_face:
-                    gains[face], came_from[face] = gain, left_face
-                    if face in owner:
-                        waiting.append((owner[face], gain, face))
-                    if gain > best + _SLACK:
-                        best, end = gain, face
-        hits = 0
-        while end is not None:
-            before = came_from[end]
-            taker = detection if before is None else owner[before]
-            hits += links[taker][end] > HIT_IOU
-            hits -= end in owner and links[owner[end]][end] > HIT_IOU
-            owner[end], end = taker, before
-        return hits, best
