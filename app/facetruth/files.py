@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from facetruth.errors import FacetruthError
+from facetruth.tasks import giving_way
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
@@ -49,7 +50,7 @@ def write_atomically(
     """Write a file whole or not at all. With `sync`, that holds through a power cut too."""
     data = encoded(content) if isinstance(content, str) else content
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.writelines([data] if isinstance(data, bytes) else data)
+        file.writelines([data] if isinstance(data, bytes) else giving_way(data))
         if sync:
             file.flush()
             os.fsync(file.fileno())
@@ -68,6 +69,6 @@ def printable(text: str) -> str:
     return text.encode("utf-8", "replace").decode()
 
 
-def natural_key(name: str) -> tuple[str, str]:
+def natural_key(name: str) -> str:
     """Sorts `2.jpg` before `10.jpg`, ignoring case."""
-    return _DIGITS.sub(lambda digits: digits[0].zfill(24), name.casefold()), name
+    return f"{_DIGITS.sub(lambda digits: digits[0].zfill(24), name.casefold())}\0{name}"

@@ -2,9 +2,10 @@
 
 import gc
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from threading import get_ident
 from typing import Any, TypeAlias, TypeVar
 
@@ -49,6 +50,20 @@ def give_way() -> None:
     """
     while time.monotonic() < _Urgent.until and get_ident() != _Urgent.thread:
         time.sleep(0.002)
+
+
+def giving_way(items: Iterable[T]) -> Iterator[T]:
+    """For a long loop that reports no progress."""
+    for item in items:
+        give_way()
+        yield item
+
+
+def lower_priority() -> None:
+    """Lower this thread's priority, where the system can, so that stepping stays quick."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(10)  # on Linux this is per thread
 
 
 def usable_cores() -> int:

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from facetruth.errors import FacetruthError
 from facetruth.formats.cfp import POINTS
 from facetruth.formats.table import Format, Holds
-from facetruth.formats.writing import Page, score, whole
+from facetruth.formats.writing import Page, faces_on, score, whole
 from facetruth.labels import Box, Ellipse, Face, Landmarks, Mark, State
+from facetruth.tasks import giving_way
 
 
 def fit(
@@ -18,12 +19,12 @@ def fit(
     A page that loses all its faces goes too, as writing it would say that it has none.
     """
     if track is None and entry.name == "otb" and any(len(page.faces) > 1 for page in pages):
-        track = Counter(face.track for page in pages for face in page.faces).most_common(1)[0][0]
-    if track is not None and not any(face.track == track for p in pages for face in p.faces):
+        track = Counter(face.track for face in faces_on(pages)).most_common(1)[0][0]
+    if track is not None and not any(face.track == track for face in faces_on(pages)):
         raise FacetruthError(f"There is no face {track} to export")
     holds, points = _held(pages, entry)
     fitted = []
-    for page in pages:
+    for page in giving_way(pages):
         kept = []
         for face in page.faces:
             if track is not None and face.track != track:
@@ -38,7 +39,7 @@ def fit(
 
 def _held(pages: Sequence[Page], entry: Format) -> tuple[Holds, int]:
     """What this file will hold, and the one number of points it allows, if it has a rule."""
-    faces = [face for page in pages for face in page.faces]
+    faces = faces_on(pages)
     if entry.name == "fddb":  # a list has ellipses or rectangles, never both
         ellipses = any(face.ellipse for face in faces)
         return entry.holds & ~(Holds.BOXES if ellipses else Holds.ELLIPSES), 0
@@ -79,16 +80,16 @@ def _fit(face: Face, holds: Holds, points: int, losses: Counter[str]) -> Face | 
 
 
 def _count_details(pages: Sequence[Page], entry: Format, losses: Counter[str]) -> None:
-    faces = [face for page in pages for face in page.faces]
-    shapes = [face.landmarks.shape for face in faces if face.landmarks]
+    shapes = [face.landmarks.shape for face in faces_on(pages) if face.landmarks]
     if Holds.OCCLUDED not in entry.holds:
         losses["Points lost their mark as occluded"] += sum(len(s.occluded) for s in shapes)
     if Holds.POSE not in entry.holds and entry.name != "cfp":
-        losses["Pose tags were left out"] += sum(face.pose is not None for face in faces)
+        losses["Pose tags were left out"] += sum(f.pose is not None for f in faces_on(pages))
     if Holds.SCORES not in entry.holds:
-        losses["Confidence scores were left out"] += sum(score(f.marks[0]) != 1 for f in faces)
+        scored = (score(face.marks[0]) != 1 for face in faces_on(pages))
+        losses["Confidence scores were left out"] += sum(scored)
     if entry.whole:
-        boxes = (face.box.shape for face in faces if face.box)
+        boxes = (face.box.shape for face in faces_on(pages) if face.box)
         losses["Boxes were rounded to whole pixels"] += sum(box != whole(box) for box in boxes)
         losses["Sets of landmarks were rounded to whole pixels"] += sum(
             any(value % 1 != 0.5 for point in shape.points for value in point) for shape in shapes

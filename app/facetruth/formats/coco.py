@@ -10,7 +10,7 @@ from facetruth.errors import InputError
 from facetruth.formats.documents import Record, rounded
 from facetruth.formats.reading import POSES, Reading
 from facetruth.formats.source import Source
-from facetruth.formats.writing import Book, Files, score
+from facetruth.formats.writing import Book, Files, Page, score
 from facetruth.labels import Face, Landmarks, Mark, Point
 from facetruth.labels.schemes import scheme_of
 
@@ -107,23 +107,28 @@ def write(book: Book) -> Files:
     """One category, and one more for each further number of points."""
     samples = {len(f.landmarks.shape.points): f.landmarks for f in book.faces if f.landmarks}
     counts = list(samples) or [0]
-    images, annotations = [], list[str]()  # as text: one large `dumps` holds up other threads
-    for page in book.pages:
-        size = dict(zip(("width", "height"), page.size or (), strict=False))
-        images.append(json.dumps({"id": page.number, "file_name": page.image, **size}))
-        for face in page.faces:
-            count = len(face.landmarks.shape.points) if face.landmarks else counts[0]
-            ids = {"id": len(annotations) + 1, "image_id": page.number}
-            category = {"category_id": counts.index(count) + 1}
-            rest = _annotation(face, count, book.is_sequence)
-            annotations.append(json.dumps(ids | category | rest))
     head = {
         "info": {"description": "Faces"},
         "licenses": [],
         "categories": [_category(n, samples.get(count)) for n, count in enumerate(counts, 1)],
     }
-    lists = f'"images": [{", ".join(images)}], "annotations": [{", ".join(annotations)}]'
-    yield "", f"{json.dumps(head)[:-1]}, {lists}}}\n"
+    images = ", ".join(json.dumps(_image(page)) for page in book.pages)
+    yield "", f'{json.dumps(head)[:-1]}, "images": [{images}], "annotations": ['
+    done = 0
+    for page in (page for page in book.pages if page.faces):
+        annotations = []
+        for number, face in enumerate(page.faces, done + 1):
+            count = len(face.landmarks.shape.points) if face.landmarks else counts[0]
+            ids = {"id": number, "image_id": page.number, "category_id": counts.index(count) + 1}
+            annotations.append(ids | _annotation(face, count, book.is_sequence))
+        yield "", (", " if done else "") + json.dumps(annotations)[1:-1]
+        done += len(annotations)
+    yield "", "]}\n"
+
+
+def _image(page: Page) -> dict[str, Any]:
+    size = dict(zip(("width", "height"), page.size or (), strict=False))
+    return {"id": page.number, "file_name": page.image, **size}
 
 
 def _annotation(face: Face, count: int, tracked: bool) -> dict[str, Any]:

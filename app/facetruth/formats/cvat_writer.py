@@ -2,11 +2,13 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Iterator
 from html import escape
 
 from facetruth.formats.documents import XML_HEAD, attributes
 from facetruth.formats.writing import Book, Files, joined
 from facetruth.labels import Box, Ellipse, Face, Kind, Landmarks, Pose, Shape
+from facetruth.tasks import giving_way, let_go
 
 _ATTRIBUTES = "".join(
     f"<attribute><name>{name}</name><mutable>True</mutable><input_type>{kind}</input_type>"
@@ -85,28 +87,27 @@ def _element(face: Face, shape: Shape, place: str, outside: bool | None = None) 
     return f'    <{tag} {place}{state} occluded="0" {values} z_order="0">{inner}</{tag}>\n'
 
 
-def _images(book: Book) -> list[str]:
-    written = []
+def _images(book: Book) -> Iterator[str]:
     for n, page in enumerate(book.pages):
         size = f" {attributes(width=page.size[0], height=page.size[1])}" if page.size else ""
-        written.append(f"  <image {attributes(id=n, name=page.image)}{size}>\n")
+        written = [f"  <image {attributes(id=n, name=page.image)}{size}>\n"]
         for group, face in enumerate(page.faces, 1):
             for mark in face.marks:
                 place = attributes(label=_label(mark.shape), source="manual", group_id=group)
                 written.append(_element(face, mark.shape, place))
-        written.append("  </image>\n")
-    return written
+        yield "".join(written) + "  </image>\n"
 
 
-def _tracks(book: Book) -> list[str]:
+def _tracks(book: Book) -> Iterator[str]:
     """A CVAT track has one kind of shape, so a face may need several, in one group."""
     lanes: dict[tuple[int, Kind, str], dict[int, tuple[Face, Shape]]] = defaultdict(dict)
-    for page in book.pages:
+    for page in giving_way(book.pages):
         for face in page.faces:
             for mark in face.marks:
                 lane = face.track, Kind.of(mark.shape), _label(mark.shape)
                 lanes[lane][page.number - 1] = face, mark.shape
     written, started = [], set()
+    per_part = sum(map(len, lanes.values())) // (len(book.pages) or 1)
     spare = max((track for track, _, _ in lanes), default=0)
     for (track, _, label), shapes in sorted(lanes.items()):
         number, spare = (spare, spare + 1) if track in started else (track - 1, spare)
@@ -116,11 +117,16 @@ def _tracks(book: Book) -> list[str]:
             written.append(_element(face, shape, f'frame="{frame}"', outside=False))
             if frame + 1 not in shapes and (book.open_ended or frame + 2 < book.numbers.stop):
                 written.append(_element(face, shape, f'frame="{frame + 1}"', outside=True))
+            if len(written) > per_part:
+                yield "".join(written)
+                written.clear()
         written.append("  </track>\n")
-    return written
+        let_go(shapes)
+    yield "".join(written)
 
 
 def write(book: Book) -> Files:
-    body = _tracks(book) if book.is_sequence else _images(book)
-    head = f"{XML_HEAD}<annotations>\n  <version>1.1</version>\n{_meta(book)}"
-    yield "", "".join([head, *body, "</annotations>\n"])
+    yield "", f"{XML_HEAD}<annotations>\n  <version>1.1</version>\n{_meta(book)}"
+    for part in _tracks(book) if book.is_sequence else _images(book):
+        yield "", part
+    yield "", "</annotations>\n"

@@ -20,6 +20,11 @@ def block(name: str, faces: Iterable[Face]) -> str:
     return blocks.text_of(stem(name), rows)
 
 
+def _rectangles(name: str, faces: Iterable[Face]) -> str:
+    rows = [f"{joined(face.bounds, ' ')} {score_text(face.marks[0])}" for face in faces]
+    return blocks.text_of(stem(name), rows)
+
+
 def fits(source: Source) -> bool:
     return blocks.first_width(source) in (0, 4, 5, 6)
 
@@ -50,11 +55,6 @@ def read(source: Source, into: Reading) -> None:
 
 def write(book: Book) -> Files:
     """Ellipses; or rectangles, if no face has an ellipse."""
-    if any(face.ellipse for face in book.faces):
-        yield "", "".join(block(page.image, page.faces) for page in book.pages)
-        return
-    written = []
+    ellipses = any(face.ellipse for face in book.faces)
     for page in book.pages:
-        rows = [f"{joined(face.bounds, ' ')} {score_text(face.marks[0])}" for face in page.faces]
-        written.append(blocks.text_of(stem(page.image), rows))
-    yield "", "".join(written)
+        yield "", (block if ellipses else _rectangles)(page.image, page.faces)

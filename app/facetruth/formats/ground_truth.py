@@ -48,4 +48,5 @@ def read(source: Source, into: Reading) -> None:
 
 
 def write(book: Book) -> Files:
-    yield "", "".join(lines(page.number - 1, page.faces) for page in book.pages)
+    for page in book.pages:
+        yield "", lines(page.number - 1, page.faces)

@@ -51,9 +51,9 @@ def _box(face: Face) -> str:
 
 
 def write(book: Book) -> Files:
-    written = [f"{XML_HEAD}<dataset>\n<name>Faces</name>\n<images>\n"]
+    yield "", f"{XML_HEAD}<dataset>\n<name>Faces</name>\n<images>\n"
     for page in book.pages:
         size = f" {attributes(width=page.size[0], height=page.size[1])}" if page.size else ""
         file = attributes(file=book.way_to(page))
-        written += [f"  <image {file}{size}>\n", *map(_box, page.faces), "  </image>\n"]
-    yield "", "".join(written) + "</images>\n</dataset>\n"
+        yield "", f"  <image {file}{size}>\n{''.join(map(_box, page.faces))}  </image>\n"
+    yield "", "</images>\n</dataset>\n"

@@ -73,10 +73,10 @@ def read(source: Source, into: Reading) -> None:
 
 
 def write(book: Book) -> Files:
-    written = (
-        f"{page.number},{face.track},{joined(face.bounds.moved(1, 1), ',')},"
-        f"{0 if face.ignored else 1},1,1\n"
-        for page in book.pages
-        for face in page.faces
-    )
-    yield "", "".join(written)
+    for page in book.pages:
+        written = (
+            f"{page.number},{face.track},{joined(face.bounds.moved(1, 1), ',')},"
+            f"{0 if face.ignored else 1},1,1\n"
+            for face in page.faces
+        )
+        yield "", "".join(written)

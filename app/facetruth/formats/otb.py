@@ -63,4 +63,5 @@ def read(source: Source, into: Reading) -> None:
 
 def write(book: Book) -> Files:
     boxes = {page.number: page.faces[0].bounds.moved(1, 1) for page in book.pages if page.faces}
-    yield "", "".join(f"{joined(boxes.get(n, (0, 0, 0, 0)), ',')}\n" for n in book.numbers)
+    for number in book.numbers:
+        yield "", f"{joined(boxes.get(number, (0, 0, 0, 0)), ',')}\n"

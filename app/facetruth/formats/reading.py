@@ -18,6 +18,7 @@ H = TypeVar("H", bound=Hashable)
 MAX_FACES = 20_000
 """On one frame; the largest crowd in WIDER FACE has about 2,000."""
 _MOST_WITH_GAPS = 200
+_AT_ONCE = 250
 POSES = {pose.value: pose for pose in Pose}
 
 
@@ -41,10 +42,10 @@ class Reading:
 
     def each(self, items: Sequence[T]) -> Iterator[T]:
         """Go through a long list, reporting progress."""
-        for start in range(0, len(items), 5000):
+        for start in range(0, len(items), _AT_ONCE):
             if start:
                 self.progress("Reading labels", start, len(items))
-            yield from items[start : start + 5000]
+            yield from items[start : start + _AT_ONCE]
 
     def once(self, work: Callable[[H], T], argument: H) -> T:
         """Do something once for all the files and faces that need it."""

@@ -18,15 +18,15 @@ class WouldReplace(FacetruthError):
     """An export needs leave to replace files."""
 
 
-def targets(out: Path, files: Files) -> dict[Path, str]:
+def targets(out: Path, files: Files) -> dict[Path, list[bytes]]:
     """Each file's text by its path. Names that differ only in case are one file on most disks."""
-    found: dict[Path, str] = {}
+    found: dict[Path, list[bytes]] = {}
     taken: set[str] = set()
     for name, content in files:
         if name.casefold() in taken:
             raise FacetruthError(f"Two images would share the file {quote(name)}; rename one")
         taken.add(name.casefold())
-        found[inside(out, name) if name else out] = content
+        found[inside(out, name)] = [encoded(content)]
     return found
 
 
@@ -53,7 +53,14 @@ def _backup_name(path: Path) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def save(files: dict[Path, str], stale: list[Path], replace: bool, progress: Progress) -> int:
+def _holds(path: Path, parts: list[bytes]) -> bool:
+    with path.open("rb") as file:
+        return all(file.read(len(part)) == part for part in parts) and not file.read(1)
+
+
+def save(
+    files: dict[Path, list[bytes]], stale: list[Path], replace: bool, progress: Progress
+) -> int:
     """Write the files and set the stale ones aside. Gives the number of backups made."""
     stale = [path for path in stale if path not in files]
     existing = [path for path in files if os.path.lexists(path)]
@@ -65,7 +72,7 @@ def save(files: dict[Path, str], stale: list[Path], replace: bool, progress: Pro
     present, backups = set(existing), len(stale)
     for path, content in counted(files.items(), "Writing labels", len(files), progress):
         if path in present:
-            if path.read_bytes() == encoded(content):
+            if _holds(path, content):
                 continue
             shutil.copy2(path, _backup_name(path))
             backups += 1

@@ -130,7 +130,7 @@ def _face(row: _Row, into: Reading) -> Face:
 def read(source: Source, into: Reading) -> None:
     by_name = None
     for row in _rows(source):
-        if row.line % 5000 == 0:
+        if row.line % 250 == 0:
             into.progress("Reading labels", row.line, len(source.lines))
         name = row.word("image").replace("\\", "/").removeprefix("./")
         if by_name is None:
@@ -171,15 +171,18 @@ def _place(page: Page, book: Book) -> str:
     return f"./{page.image}" if page.image[0] in "=+-@#\t " else page.image
 
 
+def _table(rows: list[list[str]]) -> str:
+    out = io.StringIO()
+    csv.writer(out, lineterminator="\n").writerows(rows)
+    return out.getvalue()
+
+
 def write(book: Book) -> Files:
     count = max((len(f.landmarks.shape.points) for f in book.faces if f.landmarks), default=0)
     names = ["track", *_BOX, *(_ELLIPSE if any(face.ellipse for face in book.faces) else ())]
     names += ["ignored", "pose", "yaw", "score", "state", *(["occluded"] if count else [])]
     names += [f"p{n}_{axis}" for n in range(1, count + 1) for axis in "xy"]
-    out = io.StringIO()
-    writer = csv.writer(out, lineterminator="\n")
-    writer.writerow(["frame" if book.is_sequence else "image", *names])
+    yield "", _table([["frame" if book.is_sequence else "image", *names]])
     for page in book.pages:
-        for cells in map(_cells, page.faces) if page.faces else [{}]:
-            writer.writerow([_place(page, book), *[cells.get(name, "") for name in names]])
-    yield "", out.getvalue()
+        place, rows = _place(page, book), map(_cells, page.faces) if page.faces else [{}]
+        yield "", _table([[place, *[cells.get(name, "") for name in names]] for cells in rows])

@@ -6,10 +6,12 @@ from collections.abc import Container, Iterable
 from pathlib import Path
 
 from facetruth.errors import InputError
+from facetruth.tasks import give_way
 
 MAX_BYTES = 1 << 30
 MAX_LINE = 100_000
 
+_BLOCK = 1 << 18
 _SEPARATORS = " \t\xa0,;|"
 _FIELD = re.compile(r"\s*[,;|\t]\s*|\s+")
 _SPACED = re.compile(r"[-0-9. ]+")
@@ -41,19 +43,27 @@ def read_text(path: Path, limit: int = MAX_BYTES) -> str:
 
 
 def raw_lines(text: str) -> list[str]:
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    """Split a block at a time, as Python holds up the other threads meanwhile."""
+    found, start = [""], 0
+    while start < len(text):
+        stop = text.find("\n", start + _BLOCK) + 1 or len(text)
+        block = text[start:stop].replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        found[-1:], start = block.split("\n"), stop
+        give_way()
+    return found
 
 
 def split_lines(path: Path, text: str) -> list[tuple[int, str]]:
     """Number the lines, leaving out blank ones, `#` comments and a spreadsheet's padding."""
-    raw = raw_lines(text)
-    if len(longest := max(raw, key=len)) > MAX_LINE:
-        raise InputError(path, f"is longer than {MAX_LINE:,} characters", raw.index(longest) + 1)
-    return [
-        (number, line)
-        for number, padded in enumerate(raw, 1)
-        if (line := padded.strip(_SEPARATORS)).strip('",;') and not line.startswith("# ")
-    ]
+    found = []
+    for number, padded in enumerate(raw_lines(text), 1):
+        if len(padded) > MAX_LINE:
+            raise InputError(path, f"is longer than {MAX_LINE:,} characters", number)
+        if (line := padded.strip(_SEPARATORS)).strip('",;') and not line.startswith("# "):
+            found.append((number, line))
+        if not number % 1000:
+            give_way()
+    return found
 
 
 def lines(path: Path, limit: int = MAX_BYTES) -> list[tuple[int, str]]:

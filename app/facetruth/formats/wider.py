@@ -26,8 +26,6 @@ def read(source: Source, into: Reading) -> None:
 
 
 def write(book: Book) -> Files:
-    written = []
     for page in book.pages:
         rows = [f"{joined(whole(f.bounds), ' ')} 0 0 0 {f.ignored:d} 0 0" for f in page.faces]
-        written.append(blocks.text_of(page.image, rows) + ("" if rows else "0 0 0 0 0 0 0 0 0 0\n"))
-    yield "", "".join(written)
+        yield "", blocks.text_of(page.image, rows) + ("" if rows else "0 0 0 0 0 0 0 0 0 0\n")

@@ -5,11 +5,12 @@ import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from facetruth.errors import FacetruthError, InputError
-from facetruth.files import AnyPath, natural_key
+from facetruth.files import AnyPath, encoded, natural_key
 from facetruth.formats import alignment, capacity, saving
 from facetruth.formats.labelset import Key, LabelSet, Pictures, Size
 from facetruth.formats.linking import with_tracks
@@ -89,9 +90,7 @@ def write_labels(
             numbers=book.numbers[(start_frame or 1) - 1 :],
             image_folder=_image_folder(media, out if entry.folder and not alone else out.parent),
         )
-        progress("Preparing labels", 0, 0)
-        texts = iter(entry.codec.write(book._replace(flat=alone)))
-        files = {out: next(texts)[1]} if alone else saving.targets(out, texts)
+        files = _files(book._replace(flat=alone), entry, out, progress)
     stale = []
     if entry.name in ONE_FACE_FILES and track is None and not alone:
         stale = saving.stale_face_files(out, entry.ending, images)
@@ -103,6 +102,14 @@ def write_labels(
     written = Written(out, entry.name, faces, len(pages), book.is_sequence, notes)
     let_go(pages)
     return written
+
+
+def _files(book: Book, entry: Format, out: Path, progress: Progress) -> dict[Path, list[bytes]]:
+    total, texts = len(book.pages), entry.codec.write(book)
+    texts = counted(texts, "Formatting labels", total, lambda w, n, t: progress(w, min(n, t), t))
+    if entry.folder and not book.flat:
+        return saving.targets(out, texts)
+    return {out: [encoded(text) for _, text in islice(texts, 1 if book.flat else None)]}
 
 
 def _is_one_file(labels: LabelSet, entry: Format, out: Path) -> bool:

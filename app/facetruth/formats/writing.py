@@ -3,6 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from math import floor
 from typing import NamedTuple, TypeAlias
 
@@ -10,6 +11,7 @@ from facetruth.formats.labelset import Size
 from facetruth.formats.names import frame_name
 from facetruth.formats.text import decimal
 from facetruth.labels import Box, Face, Mark, Shape, State
+from facetruth.tasks import giving_way
 
 
 class Page(NamedTuple):
@@ -52,11 +54,16 @@ class Book(NamedTuple):
 
     @property
     def faces(self) -> Iterable[Face]:
-        return (face for page in self.pages for face in page.faces)
+        return faces_on(self.pages)
+
+
+def faces_on(pages: Iterable[Page]) -> Iterable[Face]:
+    return chain.from_iterable(page.faces for page in giving_way(pages))
 
 
 Files: TypeAlias = Iterable[tuple[str, str]]
-"""The name and the text of each file. A format of one file gives the name ""."""
+"""The name and the text of each file. A format of one file gives the name "", and its text in
+parts of about a frame, so that writing can be followed and cancelled."""
 
 
 def score(mark: Mark[Shape]) -> float:

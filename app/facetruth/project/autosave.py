@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 
 from facetruth.errors import explain
-from facetruth.tasks import Cancelled, Progress, give_way
+from facetruth.tasks import Cancelled, Progress, give_way, lower_priority
 
 _DELAY = 0.3
 _REST_PER_SECOND_OF_WORK = 4
@@ -35,6 +35,7 @@ class Autosave:
             raise Cancelled
 
     def _run(self) -> None:
+        lower_priority()
         rest = _DELAY
         while self._wanted.wait() and not self._stopped.wait(rest):
             started = time.thread_time()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from facetruth.project.links import Piece
 from facetruth.project.summary import Summary
+from facetruth.tasks import giving_way
 
 MOST_LANES = 16
 NO_FACE, NOT_VISIBLE = -2, -1
@@ -36,10 +37,10 @@ def lay_out(summary: Summary, is_sequence: bool, hidden: Iterable[Piece]) -> Lan
     """A lane per track while there are few; then tracks that never meet share one."""
     frames = len(summary.failed)
     parts = np.array_split(summary.faces, len(summary.faces) // _FACES_AT_ONCE + 1)
-    tracks = np.unique(np.concatenate([np.unique(faces["track"]) for faces in parts]))
+    tracks = np.unique(np.concatenate([np.unique(faces["track"]) for faces in giving_way(parts)]))
     first, last = np.full(len(tracks), frames), np.zeros(len(tracks), dtype=np.int64)
-    whose = [np.searchsorted(tracks, faces["track"]) for faces in parts]
-    for faces, which in zip(parts, whose, strict=True):
+    whose = [np.searchsorted(tracks, faces["track"]) for faces in giving_way(parts)]
+    for faces, which in zip(giving_way(parts), whose, strict=True):
         indexes = faces["index"].astype(np.int64)
         np.minimum.at(first, which, indexes)
         np.maximum.at(last, which, indexes)
@@ -53,7 +54,7 @@ def lay_out(summary: Summary, is_sequence: bool, hidden: Iterable[Piece]) -> Lan
     states = np.full((int(lane.max(initial=0)) + 1, frames), NO_FACE, dtype=np.int8)
     for piece in hidden:
         states[lane[tracks == piece.track], piece.start : piece.stop] = NOT_VISIBLE
-    for faces, which in zip(parts, whose, strict=True):
+    for faces, which in zip(giving_way(parts), whose, strict=True):
         places = lane[which] * frames + faces["index"]
         np.maximum.at(states.reshape(-1), places, faces["state"].astype(np.int8))
     return Lanes(tracks, first, last, lane, states)

@@ -16,7 +16,7 @@ from facetruth.files import PARTIAL, encoded, inside, write_atomically
 from facetruth.formats import pts
 from facetruth.project.ledger import Ledger
 from facetruth.project.overview import Overview, Text
-from facetruth.tasks import Progress, counted, silent
+from facetruth.tasks import Progress, counted, giving_way, silent
 
 GROUND_TRUTH, FAILED, ELLIPSES, LANDMARKS = (
     "ground_truth.txt",
@@ -42,7 +42,7 @@ def _digest(text: Iterable[bytes] | None) -> str:
     if text is None:
         return _NO_FILE
     digest = hashlib.sha256()
-    for part in text:
+    for part in giving_way(text):
         digest.update(part)
     return digest.hexdigest()[:24]
 

@@ -1,27 +1,19 @@
 """Slow work, off the interface thread, with progress and cancelling."""
 
-import os
-import sys
-import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from facetruth.tasks import Cancelled, Progress, give_way, urgently
+from facetruth.tasks import Cancelled, Progress, give_way, lower_priority, urgently
 
 T = TypeVar("T")
-
-
-def _lower_priority() -> None:
-    """Lower this thread's priority, where the system can, so that stepping stays quick."""
-    if sys.platform == "linux":
-        with suppress(OSError):
-            os.nice(10)  # on Linux this is per thread
+_MOST_THREADS = 10_000
+"""Jobs wait for one another, so none may have to wait for a thread."""
 
 
 @dataclass(eq=False)
@@ -33,10 +25,13 @@ class Job:
     state: tuple[str, int, int] = ("", 0, 0)
     cancelled: bool = False
     resting_until: float = 0.0
-    thread: threading.Thread = field(init=False)
+    future: Future[None] = field(init=False)
 
     def cancel(self) -> None:
         self.cancelled = True
+
+    def wait(self) -> None:
+        self.future.result()
 
     def progress(self, what: str, done: int, total: int) -> None:
         while not self.cancelled and time.monotonic() < self.resting_until:
@@ -55,6 +50,7 @@ class Jobs(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.running: list[Job] = []
+        self._threads: dict[bool, ThreadPoolExecutor] = {}
         self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     def _call(self, call: Callable[[], object]) -> None:
@@ -87,7 +83,6 @@ class Jobs(QObject):
             other.cancel()
 
         def finish(result: Any, error: Exception | None) -> None:
-            job.thread.join()  # it has only to return
             self.running.remove(job)
             self.changed.emit()
             if error:
@@ -98,10 +93,8 @@ class Jobs(QObject):
                 ended()
 
         def run() -> None:
-            if not blocking:
-                _lower_priority()
             for other in earlier:
-                other.thread.join()
+                other.wait()
             try:
                 job.progress("", 0, 0)
                 self.post(partial(finish, work(job.progress), None))
@@ -111,9 +104,11 @@ class Jobs(QObject):
             except Exception as error:
                 self.post(partial(finish, None, error))
 
-        job.thread = threading.Thread(target=run, name=f"job {title or key}", daemon=True)
+        if blocking not in self._threads:  # kept, as starting a thread on busy cores is slow
+            prepare = None if blocking else lower_priority
+            self._threads[blocking] = ThreadPoolExecutor(_MOST_THREADS, "job", prepare)
+        job.future = self._threads[blocking].submit(run)
         self.running.append(job)
-        job.thread.start()
         self.changed.emit()
         return job
 
@@ -129,6 +124,11 @@ class Jobs(QObject):
     @property
     def blocked(self) -> bool:
         return any(job.blocking for job in self.running)
+
+    def shut_down(self) -> None:
+        """Wait for all jobs, and end their threads."""
+        while self._threads:
+            self._threads.popitem()[1].shutdown()
 
     def cancel_all(self, but: Job | None = None) -> list[Job]:
         others = [job for job in self.running if job is not but]

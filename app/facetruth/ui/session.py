@@ -123,7 +123,7 @@ class Session(QObject):
             from facetruth.ui import loader  # noqa: F401 - imported off the interface thread
 
             if closing:
-                closing.thread.join()
+                closing.wait()
             project = Project.open(path, folder, sequence, progress=progress)
             made.append(project)
             return project
@@ -159,7 +159,7 @@ class Session(QObject):
         self.kind, self.track = Kind(place.get("kind", project.shape)), place.get("track")
         self.undoable, self.redoable = project.undoable, project.redoable
         self.opened.emit()
-        self.go(index)
+        self.go(index, wait=False)
         self._want_survey()
 
     def _remember_place(self) -> None:
@@ -181,8 +181,9 @@ class Session(QObject):
         self._forget()
 
         def work(progress: Progress) -> None:
-            for thread in (loader.thread, *(job.thread for job in others)):
-                thread.join()
+            loader.thread.join()
+            for job in others:
+                job.wait()
             project.close()
 
         self._closing = self.jobs.start("", work)
@@ -192,8 +193,7 @@ class Session(QObject):
     def shut_down(self) -> None:
         """Close, and wait until all is on disk."""
         self.close()
-        for job in list(self.jobs.running):
-            job.thread.join()
+        self.jobs.shut_down()
 
     # Moving about
 

@@ -9,6 +9,7 @@ from facetruth.errors import FacetruthError, InputError
 from facetruth.labels import Face
 from facetruth.media import Media, write_image
 from facetruth.tasks import Progress, counted, silent, usable_cores
+from facetruth.workflows.fresh import check_outside
 from facetruth.workflows.overlay import draw_faces
 
 _WRITERS = min(8, usable_cores())
@@ -27,8 +28,7 @@ def split(
     progress: Progress = silent,
 ) -> list[str]:
     """Write `000001.jpg` and so on, with `faces` drawn if given. Gives why any frame is missing."""
-    if media.names and media.path.is_dir() and out.resolve().is_relative_to(media.root.resolve()):
-        raise InputError(out, "this is inside the folder being read; choose another")
+    check_outside(out, media)
     earlier = list(out.glob("[0-9]" * 6 + ".jpg"))
     if any(path.samefile(media.path) for path in earlier):
         raise InputError(out, "this folder holds the image being read; choose another")
