@@ -6,6 +6,7 @@ import pytest
 
 from facetruth import Box, Ellipse, Project, State, export_labels, import_labels, read_labels
 from facetruth.formats import pts
+from facetruth.tasks import Cancelled
 from tests.support.label_samples import boxes, photos, points, saved
 from tests.support.projects import LEFT, RIGHT, machine_finds, numbered_clip, places, two_faces
 
@@ -62,6 +63,27 @@ def test_an_export_leaves_guesses_out_and_replaces_only_when_told(run, clip, tmp
     assert (tmp_path / "out.txt.bak").read_text() == "precious"
     for own in (clip, tmp_path / "clip.mp4.facetruth/project.sqlite"):
         assert "belongs to the project" in run(*command[:-1], own, "--overwrite").output
+
+
+def test_accepting_keeps_a_files_digits_and_the_machines_are_rounded(clip, tmp_path):
+    line, out = "1,4,11.190864,21.5,30.0000001,40,1,1,1\n", tmp_path / "out.txt"
+    with Project.open(clip) as project:
+        machine_finds(project, lambda index: {1: (Box(100 / 3, 9, 9, 9), 0.1)} if index else {})
+        import_labels(project, saved(tmp_path, "gt.txt", line))
+        project.accept([0, 1])
+        export_labels(project, "mot", out)
+    assert out.read_text().startswith(f"{line}2,1,34.333,10,9,9,")
+
+
+@pytest.mark.parametrize("format", ["mot", "coco", "cvat", "csv", "voc"])
+def test_an_export_can_be_cancelled_while_its_text_is_made(project, tmp_path, format):
+    def progress(what, done, total):
+        if what == "Formatting labels" and 0 < done < total:
+            raise Cancelled
+
+    with pytest.raises(Cancelled):
+        export_labels(project, format, tmp_path / "out", progress=progress)
+    assert not (tmp_path / "out").exists()
 
 
 def test_convert_asks_for_labels_and_finds_yolos_images(run, tmp_path):

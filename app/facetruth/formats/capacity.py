@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 from facetruth.errors import FacetruthError
 from facetruth.formats.cfp import POINTS
 from facetruth.formats.table import Format, Holds
 from facetruth.formats.writing import Page, faces_on, score, whole
-from facetruth.labels import Box, Ellipse, Face, Landmarks, Mark, State
+from facetruth.labels import Box, Ellipse, Face, Landmarks, Mark, Shape, State
 from facetruth.tasks import giving_way
 
 
@@ -96,10 +97,19 @@ def _count_details(pages: Sequence[Page], entry: Format, losses: Counter[str]) -
         )
 
 
+def _came_from_file(mark: Mark[Shape]) -> bool:
+    """An imported shape that a person accepted is known by its few digits."""
+    if mark.state is not State.ACCEPTED:
+        return mark.state is State.IMPORTED
+    shape = mark.shape
+    values = chain.from_iterable(shape.points) if isinstance(shape, Landmarks) else shape[:4]
+    return all(abs(value - round(value, 9)) < 1e-12 for value in values)
+
+
 def tidy(face: Face) -> Face:
     """Round what was drawn or proposed to a thousandth of a pixel; what was imported stays."""
     for mark in face.marks:
-        if mark.state is State.IMPORTED:
+        if _came_from_file(mark):
             continue
         shape = mark.shape
         if isinstance(shape, Landmarks):
