@@ -74,6 +74,13 @@ def test_export_offers_every_format_and_asks_before_replacing(at_work, tmp_path)
     assert "Wrote 196 faces to clip-fddb.txt. 4 failed frames may lack faces." in at_work.messages
     click(at_work.window.banner, "Details")
     assert read_labels(out).count == 196 and "were left out: 4" in at_work.messages
+    at_work.window.activateWindow()  # as a window manager would
+    at_work.wait_for(at_work.window.isActiveWindow)
+    at_work.press("Ctrl+E")
+    QTest.keyClick(shown(at_work).format, Qt.Key.Key_Up)
+    click(shown(at_work), "Export")
+    at_work.wait_for(lambda: "clip-mot.txt" in at_work.messages)
+    assert "fddb" not in at_work.messages
 
 
 def test_an_export_waits_until_a_correction_has_been_followed(at_work, tmp_path, monkeypatch):

@@ -17,6 +17,7 @@ class Banner(QWidget):
         self._layout.setContentsMargins(0, 0, 0, 0)
         self._layout.setSpacing(1)
         self.messages: dict[str, QFrame] = {}
+        self._latest: dict[str, str] = {}
         self.hide()
 
     def add(
@@ -24,7 +25,12 @@ class Banner(QWidget):
         text: str,
         choices: Mapping[str, Callable[[], object]] | None = None,
         error: bool = False,
+        topic: str = "",
     ) -> None:
+        """It takes the place of the last message on the same `topic`."""
+        if topic:
+            self.remove(self._latest.get(topic, ""))
+            self._latest[topic] = text
         if text in self.messages:
             return
         if len(self.messages) == _MOST:

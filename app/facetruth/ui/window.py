@@ -159,9 +159,11 @@ class Window(QMainWindow):
         """A passing remark in the status bar."""
         self.status.say(printable(text))
 
-    def notify(self, text: str, choices: Mapping[str, Callable[[], object]] | None = None) -> None:
+    def notify(
+        self, text: str, choices: Mapping[str, Callable[[], object]] | None = None, topic: str = ""
+    ) -> None:
         """A message that stays above the picture, with buttons if there is a choice to make."""
-        self.banner.add(text, choices)
+        self.banner.add(text, choices, topic=topic)
 
     def report(self, error: BaseException) -> None:
         if not isinstance(error, FacetruthError | OSError):

@@ -115,6 +115,7 @@ class ExportDialog(FormatDialog):
         if unfinished := written.unfinished:
             left = plural(unfinished, "failed frame" if written.is_sequence else "failed image")
             text += f" {left} may lack faces."
-        details = partial(self.main.notify, " ".join([str(written), *written.notes]))
-        self.main.notify(text, {"Details": details, "Dismiss": lambda: None})
+        tell = partial(self.main.notify, topic="export")
+        details = partial(tell, " ".join([str(written), *written.notes]))
+        tell(text, {"Details": details, "Dismiss": lambda: None})
         super().accept()

@@ -25,4 +25,4 @@ def ask_for_report(window: Window, about: Path, write: Callable[[Path, Progress]
 def announce(window: Window, path: Path) -> None:
     url = QUrl.fromLocalFile(str(path.absolute()))
     choices = {"Open": lambda: QDesktopServices.openUrl(url), "Dismiss": lambda: None}
-    window.notify(f"Wrote {path}", choices)
+    window.notify(f"Wrote {path}", choices, topic="export")
