@@ -7,7 +7,10 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from threading import get_ident
-from typing import Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
 
 T = TypeVar("T")
 _MANY_OBJECTS = 100_000
@@ -79,14 +82,15 @@ def counted(items: Iterable[T], what: str, total: int, progress: Progress) -> It
         progress(what, done, total)
 
 
-def let_go(*held: list[Any] | dict[Any, Any]) -> None:
+def let_go(*held: "list[Any] | dict[Any, Any] | Element") -> None:
     """Empty these by degrees. Freeing a million labels at once would hold up every thread."""
     for items in held:
-        while items:
+        while len(items):
             if isinstance(items, dict):
                 items.popitem()
             else:
                 del items[-500:]
+            give_way()
 
 
 @contextmanager

@@ -1,9 +1,11 @@
 """Files as people save them are read alike; bad ones are refused with the line and the cause."""
 
+import re
 import tempfile
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
@@ -11,7 +13,15 @@ from hypothesis import strategies as st
 
 from facetruth import FacetruthError
 from facetruth.errors import InputError
-from facetruth.formats import FORMATS, AmbiguousFormat, ChooseLabels, mot, read_labels, write_labels
+from facetruth.formats import (
+    FORMATS,
+    AmbiguousFormat,
+    ChooseLabels,
+    mot,
+    read_labels,
+    text,
+    write_labels,
+)
 from tests.support.label_samples import FakeMedia, boxes, full_face, label_set, read_text, saved
 
 
@@ -44,6 +54,12 @@ def test_a_lost_frame_keeps_its_place_even_on_the_first_line(tmp_path, lost):
 def test_a_blank_line_is_spacing_when_the_others_fill_the_clip(tmp_path):
     labels = read_text(tmp_path, "a.txt", "1,1,9,9\n\n2,2,9,9", media=FakeMedia(count=2))
     assert boxes(labels) == {0: [(0, 0, 9, 9)], 1: [(1, 1, 9, 9)]}
+
+
+@given(st.text("ab\r\n", max_size=30), st.integers(0, 8))
+def test_lines_are_the_same_wherever_a_block_ends(content, block):
+    with patch.object(text, "_BLOCK", block):
+        assert text.raw_lines(content) == re.split("\r\r\n|\r\n|\r|\n", content)
 
 
 def test_decimal_commas_never_become_columns(tmp_path):

@@ -15,6 +15,7 @@ from facetruth.formats.reading import POSES, Reading, in_order
 from facetruth.formats.source import Source
 from facetruth.formats.text import quote
 from facetruth.labels import Box, Ellipse, Face, Kind, Landmarks, Mark, Point, Shape
+from facetruth.tasks import giving_way, let_go
 
 __all__ = ["fits", "read", "write"]
 
@@ -114,7 +115,7 @@ def _between(a: Shape, b: Shape, share: float) -> Shape:
 
 def _keyframes(source: Source, into: Reading, track: Element) -> list[_Keyframe]:
     found: dict[int, _Keyframe] = {}
-    for element in track:
+    for element in into.each(list(track)):
         if element.tag == "attribute":
             continue
         line = line_of(element)
@@ -139,7 +140,8 @@ def _spans(keys: list[_Keyframe], end: int, step: int) -> Iterator[tuple[range, 
 
 def _frames(source: Source) -> tuple[int, int]:
     """The frame after the task's last, and the step between its frames."""
-    stop = source.xml.find("meta//stop_frame/..")
+    meta = source.xml.find("meta")  # from the root, `..` would map every element's parent
+    stop = None if meta is None else meta.find(".//stop_frame/..")
     end = 0.0 if stop is None else xml_number(source.path, stop, "stop_frame", -1) + 1
     step = (source.xml.findtext("meta//frame_filter") or "").partition("step=")[2].strip()
     every = int(step) if step.isdecimal() and len(step) < 9 else 1
@@ -189,15 +191,17 @@ def _read_tracks(source: Source, into: Reading, tracks: list[Element]) -> None:
     for done, (number, element, spans) in enumerate(wanted):
         into.progress("Reading labels", done, len(wanted))
         track = groups.track(element, Kind.of(spans[0][1].marks[0].shape), number) if spans else 0
-        for frames, face, following in spans:
+        for frames, face, following in giving_way(spans):
             groups.add(frames.start, track, face)
             start, goal = face.marks[0].shape, (following or face).marks[0].shape
             for frame in frames[1:]:
                 shape = _between(start, goal, (frame - frames.start) / (frames.stop - frames.start))
                 groups.add(frame, track, face.with_mark(Mark(shape)))
-    for key, faces in groups.faces.items():
+        let_go(spans)
+    for key, faces in giving_way(groups.faces.items()):
         for track, face in sorted(faces.items()):
             into.add_on_track(key, face, track)
+        faces.clear()
         if (size := into.once(_video_size, source)) is not None:
             into.size(key, *size)
 

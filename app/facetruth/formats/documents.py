@@ -11,6 +11,7 @@ from defusedxml.ElementTree import DefusedXMLParser
 
 from facetruth.errors import InputError
 from facetruth.formats import text
+from facetruth.tasks import give_way
 
 T = TypeVar("T")
 
@@ -20,9 +21,14 @@ _LINE = " line"
 """The attribute that holds an element's line; no real attribute has a space."""
 
 
+def _after_others(value: T) -> T:
+    give_way()
+    return value
+
+
 def parse_json(path: Path, content: str) -> Any:
     try:
-        return json.loads(content, object_hook=lambda value: value)  # other threads get a turn
+        return json.loads(content, object_hook=_after_others)
     except json.JSONDecodeError as error:
         raise InputError(path, f"is not valid JSON: {error.msg}", error.lineno) from None
     except RecursionError:
@@ -50,6 +56,7 @@ def parse_xml(path: Path) -> Element:
         nonlocal depth
         depth -= 1
         builder.end(tag)
+        give_way()
 
     expat.ordered_attributes = False
     expat.StartElementHandler, expat.EndElementHandler = start, end

@@ -14,7 +14,7 @@ from facetruth.formats.reading import Reading
 from facetruth.formats.source import MAX_FRAME, Source
 from facetruth.formats.table import Format, format_named
 from facetruth.formats.text import plural, quote
-from facetruth.tasks import Progress, collector_paused, counted, let_go, silent
+from facetruth.tasks import Progress, collector_paused, counted, silent
 
 _FACE = re.compile(r"(human[ _-]?)?faces?([ _-]?(\d++|box|ellipse|landmarks|points))*", re.I)
 
@@ -77,7 +77,7 @@ def read_labels(
             labels = read(entry, taken)
     if files is None and not labels.faces and entry.by_frame and source.lines and not result:
         raise source.error(f"holds no labels in the format {entry.name}")
-    let_go(vars(source).get("lines", []))
+    source.let_go()
     if entry.name == "yolo":
         labels = yolo.to_pixels(labels, media)
     _report_classes(labels, taken)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from facetruth.errors import InputError
 from facetruth.formats import text
 from facetruth.formats.names import stem
+from facetruth.tasks import let_go
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
@@ -50,6 +51,14 @@ class Source:
         from facetruth.formats.documents import parse_xml
 
         return parse_xml(self.path)
+
+    def let_go(self) -> None:
+        """Free what was parsed, by degrees."""
+        lines, document, tree = (vars(self).pop(name, None) for name in ("lines", "json", "xml"))
+        held = [lines, document, *(document.values() if isinstance(document, dict) else ())]
+        let_go(*(part for part in held if isinstance(part, list)))
+        if tree is not None:
+            let_go(*tree, tree)
 
     def root(self, tag: str) -> Element:
         if self.xml.tag != tag:
