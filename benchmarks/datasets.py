@@ -22,7 +22,7 @@ LABELS, SAMPLE, AUDITS = 2000, 300, 2000
 def coverage():
     """The wrong labels lie in one run, as when a tracker drifts."""
     names = [str(number) for number in range(LABELS)]
-    samples = np.array([list(map(int, draw_sample(names, SAMPLE, seed))) for seed in range(AUDITS)])
+    samples = np.array([draw_sample(names, SAMPLE, seed) for seed in range(AUDITS)])
     bounds = np.array([error_bound(wrong, SAMPLE) for wrong in range(SAMPLE + 1)])
     for rate in (0.005, 0.01, 0.02, 0.05, 0.1, 0.3):
         held = bounds[(samples < rate * LABELS).sum(axis=1)] >= rate

@@ -32,7 +32,7 @@ def test_the_bound_is_exact(wrong, judged):
 @pytest.mark.parametrize("wrong", [5, 20, 100])
 def test_simulated_audits_stay_under_their_bound(wrong):
     labels = [str(number) for number in range(400)]
-    bad = set(labels[:wrong])  # errors come in runs
+    bad = set(range(wrong))  # errors come in runs
     found = [len(bad.intersection(draw_sample(labels, 60, seed))) for seed in range(400)]
     assert np.mean(found) == pytest.approx(60 * wrong / 400, rel=0.1)
     assert np.mean([error_bound(count, 60) >= wrong / 400 for count in found]) >= 0.95
@@ -48,7 +48,8 @@ def test_the_bound_holds_at_every_error_rate_without_replacement(labels):
 
 def test_a_sample_depends_on_its_seed_alone():
     names = [str(number) for number in range(100)]
-    assert draw_sample(names, 10, 1) == draw_sample(names[::-1], 10, 1) != draw_sample(names, 10, 2)
+    backwards = [99 - place for place in draw_sample(names[::-1], 10, 1)]
+    assert draw_sample(names, 10, 1) == backwards != draw_sample(names, 10, 2)
 
 
 @given(st.lists(st.lists(st.integers(0, 70).map(str), min_size=2, max_size=3), max_size=6))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from facetruth import Box, FacetruthError, Pose, Project
 from facetruth.cli import group
+from facetruth.labels import Ellipse, Kind, machine_mark
 from facetruth.media import read_image
 from facetruth.workflows.audit import MOST, current_audit, draw_audit, judge, listed_items
 from facetruth.workflows.merge import merge
@@ -35,6 +36,14 @@ def test_only_unreviewed_ground_truth_is_sampled_and_the_seed_decides(clip):
         first, other, again = (draw_audit(project, 5, seed) for seed in (1, 2, 1))
         assert first.items == again.items != other.items
         assert "sample 4 of the same labels" in again.details
+
+
+def test_a_trusted_box_is_sampled_though_its_face_has_a_guessed_ellipse(clip):
+    with Project.open(clip) as project:
+        guess = machine_mark(Ellipse(*LEFT.centre, 9, 7, 0), 0.9)
+        assert project.derive(1, project.revision(1), {3: guess, 16: guess}, Kind.ELLIPSE)
+        sampled = {item.index: item.shapes for item in draw_audit(project).items}
+        assert sorted(sampled) == list(range(15)) and sampled[3] == (LEFT,)
 
 
 def test_the_bound_comes_with_the_last_verdict_and_goes_with_a_new_proposal(clip):

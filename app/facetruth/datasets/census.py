@@ -4,6 +4,7 @@ from array import array
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -28,14 +29,23 @@ class Census:
     def faces(self) -> int:
         return len(self.heights)
 
-    def add(self, faces: Iterable[Face]) -> None:
-        for shown in faces:
-            self.shapes.update((Kind.of(mark.shape), mark.state) for mark in shown.marks)
-            if face := shown.truth():
-                self.heights.append(face.bounds.height)
-                self.poses[face.pose or UNKNOWN_POSE] += 1
-                self.ignored += face.ignored
-                self.checked += all(m.state in (State.DRAWN, State.ACCEPTED) for m in face.marks)
+    def add(self, faces: Iterable[Face]) -> set[int]:
+        """Gives the tracks of those that are ground truth."""
+        tracks, alike = set(), Counter[tuple[Any, ...]]()
+        for face in faces:
+            box, ellipse, points = face[1:4]
+            states = box and box.state, ellipse and ellipse.state, points and points.state
+            alike[states, face.pose, face.ignored] += 1
+            if true := face.truth():
+                self.heights.append(true.bounds.height)
+                tracks.add(face.track)
+        for (states, pose, ignored), count in alike.items():
+            self.shapes.update({own: count for own in zip(Kind, states, strict=True) if own[1]})
+            if trusted := set(states) - {None, State.GUESSED}:
+                self.poses[pose or UNKNOWN_POSE] += count
+                self.ignored += count * ignored
+                self.checked += count * (trusted <= {State.DRAWN, State.ACCEPTED})
+        return tracks
 
     def sizes(self) -> dict[str, int]:
         """Faces by height in pixels."""

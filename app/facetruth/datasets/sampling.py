@@ -4,6 +4,8 @@ import hashlib
 import heapq
 from collections.abc import Iterable, Sequence
 from decimal import ROUND_CEILING, Context
+from functools import partial
+from itertools import count
 
 CONFIDENCE = 0.95
 
@@ -13,9 +15,10 @@ def lot(seed: int, name: str) -> bytes:
     return hashlib.sha256(f"{seed}:{name}".encode("utf-8", "surrogatepass")).digest()
 
 
-def draw_sample(names: Iterable[str], size: int, seed: int) -> list[str]:
-    """A simple random sample, in random order; all of the names if there are too few."""
-    return heapq.nsmallest(size, names, key=lambda name: lot(seed, name))
+def draw_sample(names: Iterable[str], size: int, seed: int) -> list[int]:
+    """The places of a simple random sample, in random order; of all names if there are too few."""
+    lots = zip(map(partial(lot, seed), names), count(), strict=False)
+    return [place for _, place in heapq.nsmallest(size, lots)]
 
 
 def error_bound(wrong: int, judged: int) -> float:

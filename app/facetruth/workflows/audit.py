@@ -13,9 +13,10 @@ from facetruth.datasets.crops import cut
 from facetruth.datasets.sampling import CONFIDENCE, draw_sample, error_bound, state_bound
 from facetruth.errors import FacetruthError
 from facetruth.formats.text import plural, quote
-from facetruth.labels import Box, Ellipse, Image, Landmarks, Shape, State
+from facetruth.labels import Box, Ellipse, Face, Image, Landmarks, Shape, State
 from facetruth.media import Media, write_image
 from facetruth.project import Project
+from facetruth.project.ledger import CHUNK
 from facetruth.project.shape_text import from_text, to_text
 from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows.fresh import check_outside, fresh_folder
@@ -183,29 +184,47 @@ def draw_audit(
     if not 0 < size <= MOST:
         raise FacetruthError(f"A sample has from 1 to {MOST:,} labels")
     revision, seed = project.machine_revision, next_seed(project) if seed is None else seed
-    labels = {
-        f"{face.track} {project.media.title(frame.index)}": (frame.index, face.track)
-        for frame in project.frames(progress=progress)
-        for face in frame.truth()
-        if any(mark.state is State.PROPOSED for mark in face.marks)
-    }
-    if not labels:
+    indexes, tracks = _unreviewed(project, progress)
+    if not indexes:
         raise FacetruthError("There is nothing to audit: no label is the machine's and unreviewed")
+    titles = {index: project.media.title(index) for index in set(indexes)}
+    names = (f"{track} {titles[index]}" for index, track in zip(indexes, tracks, strict=True))
     items = []
-    for index, track in map(labels.__getitem__, draw_sample(labels, size, seed)):
-        face = project.frame(index).face(track)
-        shapes = [to_text(m.shape) for m in face.marks if m.state is State.PROPOSED] if face else []
-        items.append((project.media.title(index), track, shapes))
+    for n in draw_sample(counted(names, "Drawing", len(indexes), progress), size, seed):
+        shapes = _proposed(project.frame(indexes[n]).face(tracks[n]))
+        items.append((titles[indexes[n]], tracks[n], list(map(to_text, shapes))))
     if revision != project.machine_revision or not all(shapes for _, _, shapes in items):
         raise FacetruthError("The labels are still changing; audit them when the machine is done")
     earlier = project.said(_AUDIT)
     attempt = earlier["attempt"] + 1 if earlier and earlier["revision"] == revision else 1
-    stored = {"seed": seed, "labels": len(labels), "revision": revision, "attempt": attempt}
+    stored = {"seed": seed, "labels": len(indexes), "revision": revision, "attempt": attempt}
     stored |= {"size": len(items), "key": uuid.uuid4().hex}
     project.say("Draw audit sample", {_AUDIT: stored, _SAMPLE: items})
     audit = current_audit(project)
     assert audit
     return audit
+
+
+def _proposed(face: Face | None) -> list[Shape]:
+    return [mark.shape for mark in face.marks if mark.state is State.PROPOSED] if face else []
+
+
+def _unreviewed(project: Project, progress: Progress) -> tuple[list[int], list[int]]:
+    """The index and the track of each label that is the machine's and no guess."""
+    summary = project.overview.summary(progress)
+    trusted, guessed = (summary.faces_in([s], False) for s in (State.PROPOSED, State.GUESSED))
+    indexes, tracks = trusted["index"].tolist(), trusted["track"].tolist()
+    # The overview has a face's least certain shape, so a guess may hide a trusted one.
+    doubtful = set(guessed[["index", "track"]].tolist())
+    frames = np.unique(guessed["index"]).tolist()
+    for start in range(0, len(frames), CHUNK):
+        progress("Reading labels", start, len(frames))
+        for frame in project.read(frames[start : start + CHUNK]):
+            for face in frame.faces:
+                if (frame.index, face.track) in doubtful and _proposed(face):
+                    indexes.append(frame.index)
+                    tracks.append(face.track)
+    return indexes, tracks
 
 
 def listed_items(text: str) -> set[int]:

@@ -1,7 +1,7 @@
 """One page that describes a data set: one project, or those of a folder of clips."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from facetruth.datasets.agreement import Agreement
 from facetruth.datasets.census import Census
 from facetruth.errors import FacetruthError, InputError, explain
 from facetruth.files import AnyPath
-from facetruth.labels import Kind, State
+from facetruth.labels import Face, Kind, State
 from facetruth.media import find_clips
 from facetruth.project import Project, location
 from facetruth.project.merged import agreement_of
@@ -56,15 +56,18 @@ class DataSummary:
     """Why some clips are not counted."""
 
     def add(self, project: Project, name: str, progress: Progress = silent) -> None:
-        before, tracks, tally = self.census.faces, set(), Counter(frames=len(project))
-        for frame in project.frames(progress=progress):
-            if frame.aside:
-                tally["set_aside"] += 1
-                continue
-            tally["failed"] += frame.failed
-            tally["empty"] += not (frame.faces or frame.failed)
-            self.census.add(frame.faces)
-            tracks |= {face.track for face in frame.truth()}
+        before, tally = self.census.faces, Counter(frames=len(project))
+
+        def faces() -> Iterator[Face]:
+            for frame in project.frames(progress=progress):
+                if frame.aside:
+                    tally["set_aside"] += 1
+                    continue
+                tally["failed"] += frame.failed
+                tally["empty"] += not (frame.faces or frame.failed)
+                yield from frame.faces
+
+        tracks = self.census.add(faces())
         if project.media.is_sequence:
             tally.update(clips=1, tracks=len(tracks))
         tally["faces"] = self.census.faces - before
