@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from facetruth.datasets.averaging import mean_shape, overlap
-from facetruth.datasets.consensus import merge_versions
+from facetruth.datasets.consensus import Consensus
 from facetruth.datasets.matching import Version
 from facetruth.labels import Box, Ellipse, Face, Landmarks, Mark, State
 
@@ -18,7 +19,10 @@ def face(x, track=1, state=State.DRAWN):
 
 
 def merge(sequence=True, **frames):
-    return merge_versions([Version(*item) for item in frames.items()], sequence)
+    consensus = Consensus([Version(*item) for item in frames.items()], sequence)
+    merged = {index: faces for index, faces, _ in consensus.frames()}
+    agreement = consensus.tally.agreement()
+    return SimpleNamespace(frames=merged, disputes=consensus.disputes, agreement=agreement)
 
 
 def places(merged, index):
@@ -138,6 +142,16 @@ def test_the_machine_neither_moves_a_person_s_box_nor_counts_as_agreement():
     assert merged.frames[1][0].box.state is State.PROPOSED
     assert merged.disputes == []
     assert merged.agreement["pairs"][0]["box_iou"] is None
+
+
+def test_a_face_left_to_the_machine_counts_neither_as_marked_nor_as_missed():
+    guess, proposed = face(200, 2, State.GUESSED), face(400, 3, State.PROPOSED)
+    merged = merge(
+        ann={0: [face(0), guess, proposed], 1: [face(0), face(400, 3)]},
+        bob={0: [face(0), proposed], 1: [face(0), proposed]},
+    )
+    (pair,) = merged.agreement["pairs"]
+    assert (pair["both"], pair["only_first"], pair["only_second"]) == (2, 0, 0)
 
 
 def test_agreement_per_landmark():

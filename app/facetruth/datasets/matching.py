@@ -1,12 +1,13 @@
 """Decide which faces and tracks of several annotators are the same."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations, groupby, pairwise
 from typing import NamedTuple, TypeAlias
 
-from facetruth.labels import Face
+from facetruth.labels import Face, Mark, Shape
 from facetruth.labels.overlap import pair_up
+from facetruth.tasks import Progress, counted, silent
 
 SAME_FACE = 0.25
 """The IoU of bounds from which two annotators mean the same face."""
@@ -18,6 +19,12 @@ Match: TypeAlias = dict[int, Face]
 """One face on one frame, as each annotator has it, by the annotator's number."""
 _Track: TypeAlias = tuple[int, int]
 """An annotator's number and one of their tracks."""
+_Layout: TypeAlias = tuple[tuple[tuple[int, int], ...], ...]
+"""For each face of a frame, the annotators who have it and its place among their faces."""
+
+
+def people_marks(face: Face) -> list[Mark[Shape]]:
+    return [mark for mark in face[1:4] if mark and mark.state.by_person]
 
 
 class Version(NamedTuple):
@@ -34,7 +41,7 @@ class Version(NamedTuple):
         marked = sorted(
             index
             for index, faces in self.frames.items()
-            if not faces or any(mark.state.by_person for face in faces for mark in face.marks)
+            if not faces or any(map(people_marks, faces))
         )
         runs = [
             [index for _, index in run]
@@ -48,21 +55,6 @@ class Version(NamedTuple):
         return seen
 
 
-def match_faces(versions: Sequence[Version], index: int) -> list[Match]:
-    matches: list[Match] = []
-    for who, version in enumerate(versions):
-        left = [face for face in version.frames.get(index, ()) if face.marks]
-        for earlier in range(who):
-            free = [match for match in matches if earlier in match and who not in match]
-            known = [match[earlier].bounds for match in free]
-            paired = dict(pair_up([face.bounds for face in left], known, SAME_FACE))
-            for mine, theirs in paired.items():
-                free[theirs][who] = left[mine]
-            left = [face for mine, face in enumerate(left) if mine not in paired]
-        matches += [{who: face} for face in left]
-    return matches
-
-
 class Matched(NamedTuple):
     """`crossed` says that the annotators give this face to different tracks."""
 
@@ -71,45 +63,86 @@ class Matched(NamedTuple):
     crossed: bool = False
 
 
-def match_versions(versions: Sequence[Version], sequence: bool) -> dict[int, list[Matched]]:
-    """Every face of every frame, with a track number that holds across the annotators."""
+def match_versions(
+    versions: Sequence[Version], sequence: bool, progress: Progress = silent
+) -> Iterator[tuple[int, list[Matched]]]:
+    """Each frame's faces in turn, with a track number that holds across the annotators.
+
+    Tracks can be joined only once all frames are matched. Till then a frame keeps just its layout,
+    which most frames share.
+    """
     indexes = sorted({index for version in versions for index in version.frames})
-    frames = {index: match_faces(versions, index) for index in indexes}
-    if not sequence:
-        return {i: [Matched(n, m) for n, m in enumerate(found, 1)] for i, found in frames.items()}
-    joined = _join_tracks(versions, frames)
+    layouts: dict[_Layout, _Layout] = {}
+    frames = {}
+    for index in counted(indexes, "Matching faces", len(indexes), progress):
+        layout = _layout([version.frames.get(index, ()) for version in versions])
+        frames[index] = layouts.setdefault(layout, layout)
+
+    def matches() -> Iterator[tuple[int, list[Match]]]:
+        for index, layout in frames.items():
+            faces = [version.frames.get(index, ()) for version in versions]
+            yield index, [{who: faces[who][nth] for who, nth in match} for match in layout]
+
+    joined = _join_tracks(matches(), _handovers(versions, indexes)) if sequence else None
     numbers: dict[object, int] = {}
-    result = {}
-    for index, matches in frames.items():
-        given: dict[int, Matched] = {}
-        for match in sorted(matches, key=len, reverse=True):
-            own = [(who, face.track) for who, face in match.items()]
-            wanted = [key for key, _ in Counter(joined[track] for track in own).most_common()]
-            for key in (*wanted, ("apart", own[0]), object()):
-                number = numbers.setdefault(key, len(numbers) + 1)
-                holder = given.get(number)
-                if holder is None:
-                    given[number] = Matched(number, match, len(wanted) > 1)
-                    break
-                if not holder.faces.keys() & match.keys():  # the same track, drawn far off
-                    holder.faces.update(match)
-                    break
-        result[index] = [given[number] for number in sorted(given)]
-    return result
+    for index, found in counted(matches(), "Averaging", len(indexes), progress):
+        if joined is None:
+            yield index, [Matched(number, match) for number, match in enumerate(found, 1)]
+        else:
+            yield index, _numbered(found, joined, numbers)
+
+
+def _layout(faces: Sequence[Sequence[Face]]) -> _Layout:
+    bounds = [{nth: face.bounds for nth, face in enumerate(own) if any(face[1:4])} for own in faces]
+    matches: list[dict[int, int]] = []
+    for who, own in enumerate(bounds):
+        left = list(own)
+        for earlier in range(who):
+            free = [match for match in matches if earlier in match and who not in match]
+            known = [bounds[earlier][match[earlier]] for match in free]
+            paired = dict(pair_up([own[nth] for nth in left], known, SAME_FACE))
+            for mine, theirs in paired.items():
+                free[theirs][who] = left[mine]
+            left = [nth for mine, nth in enumerate(left) if mine not in paired]
+        matches += [{who: nth} for nth in left]
+    return tuple(tuple(match.items()) for match in matches)
+
+
+def _numbered(
+    matches: list[Match], joined: Mapping[_Track, _Track], numbers: dict[object, int]
+) -> list[Matched]:
+    """One frame's faces in track order. `numbers` gains the tracks that start here."""
+    given: dict[int, Matched] = {}
+    for match in sorted(matches, key=len, reverse=True):
+        votes = [joined[who, face.track] for who, face in match.items()]
+        crossed, first = len(set(votes)) > 1, next(iter(match))
+        wanted = sorted(votes, key=votes.count, reverse=True) if crossed else votes
+        for key in (*wanted, ("apart", first, match[first].track), object()):
+            number = numbers.setdefault(key, len(numbers) + 1)
+            holder = given.get(number)
+            if holder is None:
+                given[number] = Matched(number, match, crossed)
+                break
+            if not holder.faces.keys() & match.keys():  # the same track, drawn far off
+                holder.faces.update(match)
+                break
+    return [given[number] for number in sorted(given)]
 
 
 def _join_tracks(
-    versions: Sequence[Version], frames: Mapping[int, list[Match]]
+    frames: Iterable[tuple[int, list[Match]]], handovers: Iterable[tuple[_Track, _Track]]
 ) -> dict[_Track, _Track]:
     """Map each track to the first of those that follow the same face."""
+    meetings: dict[tuple[_Track, ...], list[int]] = defaultdict(list)
+    for index, matches in frames:
+        for match in matches:
+            meetings[tuple([(who, face.track) for who, face in match.items()])].append(index)
     spans: dict[_Track, set[int]] = defaultdict(set)
     votes: Counter[tuple[_Track, _Track]] = Counter()
-    for index, matches in frames.items():
-        for match in matches:
-            tracks = [(who, face.track) for who, face in match.items()]
-            votes.update(combinations(tracks, 2))
-            for track in tracks:
-                spans[track].add(index)
+    for tracks, indexes in meetings.items():
+        votes.update(dict.fromkeys(combinations(tracks, 2), len(indexes)))
+        for track in tracks:
+            spans[track].update(indexes)
 
     def together(a: _Track, b: _Track) -> int:
         return len(spans[a] & spans[b])
@@ -118,7 +151,7 @@ def _join_tracks(
         return votes[a, b] + votes[b, a] < SAME_TRACK * together(a, b)
 
     groups = {track: [track] for track in spans}
-    for a, b in [*(pair for pair, _ in votes.most_common()), *_handovers(versions, list(frames))]:
+    for a, b in [*(pair for pair, _ in votes.most_common()), *handovers]:
         ours, theirs = groups[a], groups[b]
         if ours is not theirs and not any(clash(x, y) for x in ours for y in theirs):
             ours += theirs

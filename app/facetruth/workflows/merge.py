@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from facetruth.datasets.agreement import Agreement
-from facetruth.datasets.consensus import Dispute, merge_versions
+from facetruth.datasets.consensus import Consensus, Dispute
 from facetruth.datasets.matching import Version
 from facetruth.errors import FacetruthError, InputError
 from facetruth.files import AnyPath
 from facetruth.formats import line_up, read_labels
 from facetruth.formats.linking import link_tracks
 from facetruth.formats.text import plural
-from facetruth.labels import Face, Kind, State
+from facetruth.labels import Face, State
 from facetruth.labels.schemes import scheme_for
 from facetruth.media import Media, open_media
 from facetruth.project import Project, location
 from facetruth.project.merged import store_merge
 from facetruth.project.store import FILE
-from facetruth.tasks import Progress, collector_paused, silent
+from facetruth.tasks import Progress, collector_paused, let_go, silent
 from facetruth.workflows.charts import Chart, Curve
 from facetruth.workflows.duplicates import DIFFER
 from facetruth.workflows.fresh import check_fresh, fresh_folder
@@ -105,32 +105,21 @@ def merge(
         works = [_read(source, pictures, progress) for source in given]
     names = _names(given, works)
     versions = [Version(name, work.frames) for name, work in zip(names, works, strict=True)]
-    consensus = merge_versions(versions, pictures.is_sequence, progress)
-    faces = [face for found in consensus.frames.values() for face in found]
+    consensus = Consensus(versions, pictures.is_sequence)
     with (
         fresh_folder(out) as scratch,
         Project.open(media, scratch, pictures.is_sequence, progress=progress) as project,
     ):
         aside = sorted({index for work in works for index in work.aside})
         facts = {key: value for work in works for key, value in work.facts.items()}
-        store_merge(project, consensus, versions, aside, facts, progress)
-        kinds = [kind for kind in Kind if any(face.mark(kind) for face in faces)]
-        project.remember("shape", kinds[-1] if kinds else Kind.BOX)
-        if points := next((face.landmarks for face in faces if face.landmarks), None):
-            project.remember("scheme", points.shape.scheme)
+        frames, faces = store_merge(project, consensus, aside, facts, progress)
+        let_go(*(work.frames for work in works))  # before the new project is read back
     titles = {dispute.frame: pictures.title(dispute.frame) for dispute in consensus.disputes}
     notes = [
         f"{s.path}: {note}" for s, work in zip(given, works, strict=True) for note in work.notes
     ]
-    return Merged(
-        out,
-        len(consensus.frames),
-        len(faces),
-        consensus.agreement,
-        consensus.disputes,
-        titles,
-        notes,
-    )
+    agreement = consensus.tally.agreement()
+    return Merged(out, frames, faces, agreement, consensus.disputes, titles, notes)
 
 
 def _check(sources: Sequence[Source]) -> None:
