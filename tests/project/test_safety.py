@@ -151,6 +151,27 @@ def test_a_damaged_store_is_left_alone(clip):
     assert store.read_bytes() == b"rubbish" * 1000
 
 
+@pytest.mark.parametrize(
+    "harm",
+    [
+        "UPDATE marks SET data = x'00'",
+        "UPDATE marks SET state = 77",
+        "UPDATE marks SET author = CAST(x'ff' AS TEXT)",
+        "UPDATE settings SET value = '{' WHERE key = 'head'",
+        "ALTER TABLE marks RENAME doubt TO dout",
+        "DROP TABLE facts",
+    ],
+)
+def test_garbled_contents_are_named_and_spoil_no_text_file(clip, harm):
+    folder = drawn(clip)
+    truth = (folder / "ground_truth.txt").read_text()
+    with closing(sqlite3.connect(folder / "project.sqlite", isolation_level=None)) as store:
+        store.execute(harm)
+    with pytest.raises(FacetruthError, match="damaged"), Project.open(clip) as project:
+        project.faces(0)
+    assert truth and (folder / "ground_truth.txt").read_text() == truth
+
+
 def test_a_file_that_is_no_video_gets_no_project(tmp_path):
     (tmp_path / "notes.mp4").write_text("notes")
     with pytest.raises(FacetruthError, match="not a video"):

@@ -14,7 +14,7 @@ from facetruth.media import Media
 from facetruth.project import rows as subjects
 from facetruth.project.frames import Frame, Rules, resolve
 from facetruth.project.links import END, Links, Piece, Status
-from facetruth.project.rows import NONE, SUBJECTS, Layer, Row, face_rows, mark_row
+from facetruth.project.rows import GARBLED, NONE, SUBJECTS, Layer, Row, face_rows, mark_row
 from facetruth.project.store import Edit, Store
 from facetruth.tasks import Progress, give_way, let_go, silent
 
@@ -139,7 +139,10 @@ class Ledger:
             with self.store.lock:  # likewise to a query, as the window may be waiting behind it
                 pass
             hidden = {piece.track for piece in spans if piece.start <= index < piece.stop}
-            frame = resolve(index, rows[index], seen.get(index), hidden, rules)
+            try:
+                frame = resolve(index, rows[index], seen.get(index), hidden, rules)
+            except GARBLED as error:
+                raise self.store.damaged() from error
             if index in faults:
                 frame.failed, frame.doubt, frame.reason = True, 1.0, faults[index]
             yield frame

@@ -26,6 +26,9 @@ DRAWN, ACCEPTED, IMPORTED, PROPOSED, GUESSED = range(5)
 NONE = -1
 """Takes back earlier rows of its layer. From a person, it also rejects the machine's."""
 
+GARBLED = struct.error, ValueError, TypeError, IndexError
+"""What reading a damaged row raises."""
+
 _BOX, _ELLIPSE = struct.Struct("<4d"), struct.Struct("<5d")
 
 

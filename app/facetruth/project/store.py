@@ -118,20 +118,32 @@ class Store:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:  # of a garbled table's name
             safe = "The last change was not stored; all earlier ones are safe"
             name = getattr(error, "sqlite_errorname", "")
             if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
                 cause = f"the disk is full or cannot be written. {safe}"
             elif name.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
                 cause = f"the project is read-only or cannot be opened. {safe}"
-            elif name.startswith(("SQLITE_NOTADB", "SQLITE_CORRUPT")):
-                cause = "the file is damaged or is not a Facetruth project. Nothing was changed"
+            elif name.startswith("SQLITE_BUSY"):
+                cause = f"another program is writing to it; close that one. {safe}"
             elif "closed" in str(error):
                 cause = "the project is closed"
-            else:
+            elif isinstance(error, sqlite3.ProgrammingError):
                 raise
+            else:
+                raise self.damaged() from error
             raise InputError(self.path, cause) from error
+
+    def damaged(self) -> InputError:
+        cause = "the file is damaged or is not a Facetruth project"
+        return InputError(self.path, f"{cause}; rename its folder, and import the text files in it")
+
+    def _value(self, stored: str) -> Any:
+        try:
+            return json.loads(stored)
+        except (ValueError, TypeError) as error:
+            raise self.damaged() from error
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -176,7 +188,7 @@ class Store:
 
     def get(self, key: str, default: Any = None) -> Any:
         stored = self._settings.get(key)
-        return default if stored is None else json.loads(stored)
+        return default if stored is None else self._value(stored)
 
     def put(self, key: str, value: object) -> None:
         text = json.dumps(value)
@@ -222,7 +234,7 @@ class Store:
 
     @property
     def head(self) -> int:
-        return int(self._settings.get("head", 0))
+        return int(self.get("head", 0))
 
     def begin_edit(self, label: str, author: str, index: int | None, track: int | None) -> int:
         """Drop what was undone and move the head to a new edit."""
@@ -281,13 +293,13 @@ class Store:
     def fact(self, key: str, default: Any = None) -> Any:
         sql = "SELECT value FROM facts WHERE key = ? AND edit <= ? ORDER BY edit DESC LIMIT 1"
         found = self._all(sql, key, self.head)
-        return json.loads(found[0][0]) if found else default
+        return self._value(found[0][0]) if found else default
 
     def facts(self, prefix: str) -> dict[str, Any]:
         """The facts whose key has a prefix, by the rest of the key."""
         sql = "SELECT key, value, max(edit) FROM facts WHERE key >= ? AND key < ? AND edit <= ?"
         found = self._all(f"{sql} GROUP BY key", prefix, prefix + "\U0010ffff", self.head)
-        return {key.removeprefix(prefix): json.loads(value) for key, value, _ in found}
+        return {key.removeprefix(prefix): self._value(value) for key, value, _ in found}
 
     def put_facts(self, facts: Mapping[str, object], edit: int) -> None:
         rows = [(key, edit, json.dumps(value)) for key, value in facts.items()]
