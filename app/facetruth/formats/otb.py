@@ -62,6 +62,9 @@ def read(source: Source, into: Reading) -> None:
 
 
 def write(book: Book) -> Files:
-    boxes = {page.number: page.faces[0].bounds.moved(1, 1) for page in book.pages if page.faces}
-    for number in book.numbers:
-        yield "", f"{joined(boxes.get(number, (0, 0, 0, 0)), ',')}\n"
+    absent, number = "0,0,0,0\n", book.numbers.start
+    for page in (page for page in book.pages if page.faces):
+        box = joined(page.faces[0].bounds.moved(1, 1), ",")
+        yield "", f"{absent * (page.number - number)}{box}\n"
+        number = page.number + 1
+    yield "", absent * (book.numbers.stop - number)
