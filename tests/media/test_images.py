@@ -70,7 +70,10 @@ def test_a_damaged_image_is_named(tmp_path):
         open_media(tmp_path)[1]
 
 
-def test_an_oversized_image_is_refused_before_decoding(tmp_path):
-    (tmp_path / "huge.pgm").write_bytes(b"P5 90000 90000 255 ")
-    with pytest.raises(FacetruthError, match="limit of 150 megapixels"):
+@pytest.mark.parametrize(
+    ("size", "limit"), [(b"90000 90000", "150 megapixels"), (b"9000000 1", "65,535 pixels a side")]
+)
+def test_an_oversized_image_is_refused_before_decoding(tmp_path, size, limit):
+    (tmp_path / "huge.pgm").write_bytes(b"P5 %b 255 " % size)
+    with pytest.raises(FacetruthError, match=f"limit of {limit}"):
         open_media(tmp_path / "huge.pgm")

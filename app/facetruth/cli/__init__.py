@@ -2,6 +2,7 @@
 
 import pkgutil
 import sys
+import warnings
 from importlib import import_module
 from pathlib import Path
 
@@ -56,4 +57,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):  # a file name need not be valid in the console's code
             stream.reconfigure(errors="backslashreplace")
+    warnings.filterwarnings("ignore", "Image size")  # Pillow's, under our own limit
     group(prog_name="facetruth")

@@ -15,6 +15,7 @@ from facetruth.files import AnyPath, replacing
 from facetruth.labels import Image
 from facetruth.media.source import MAX_PIXELS, Media
 
+MAX_SIDE = 65_535
 _FORMATS = ("JPEG", "PNG", "BMP", "TIFF", "WEBP", "PPM", "GIF", "JPEG2000", "AVIF")
 _QUARTER_TURNS = (5, 6, 7, 8)
 _SAMPLED_FRAMES = 8
@@ -27,6 +28,8 @@ def _opened(path: AnyPath) -> Iterator[PIL.Image.Image]:
         with PIL.Image.open(Path(path), formats=_FORMATS) as picture:
             if picture.width * picture.height > MAX_PIXELS:
                 raise InputError(path, too_large)
+            if max(picture.size) > MAX_SIDE:
+                raise InputError(path, f"the image is over the limit of {MAX_SIDE:,} pixels a side")
             yield picture
     except PIL.Image.DecompressionBombError:
         raise InputError(path, too_large) from None
