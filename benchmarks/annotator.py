@@ -1,6 +1,6 @@
 """How much a person must draw, measured with a simulated annotator on public truth.
 
-    python -m benchmarks.annotator boxes | one-box | any-start | refresh | shots
+    python -m benchmarks.annotator boxes | one-box | any-start | passing | refresh | shots
 
 FACETRUTH_DATA names the folder that holds `data/`; FACETRUTH_MODELS decides the engine.
 The annotator draws frame 1, then redraws a wrong frame until none is left. Facetruth is driven
@@ -19,6 +19,7 @@ import numpy as np
 from benchmarks.proposing import SEQUENCES, data, plain_haar, sequence
 from facetruth import Box, Project, open_media
 from facetruth.formats import read_labels
+from facetruth.project import following
 from facetruth.tasks import Cancelled
 from facetruth.vision import cuts
 from facetruth.vision.trackers import start_tracker
@@ -269,24 +270,68 @@ def any_start(names, starts) -> None:
 
 @main.command()
 @sequences
+def passing(names) -> None:
+    """Frames whose ground truth is right before and after a correction, but not all the while.
+
+    Each sequence is proposed, and then its worst frame is corrected four times.
+    """
+
+    def measure(name):
+        path, truth = source(name)
+        row = Counter({"right before and after": 0, "missing meanwhile": 0, "wrong meanwhile": 0})
+        with fresh_project(path) as project:
+
+            def written():
+                """Each frame's overlap, or -1 where the ground truth has no face."""
+                faces = (frame.truth() for frame in project.frames(0, len(truth)))
+                pairs = zip(faces, truth, strict=True)
+                return [max((f.bounds.iou(box) for f in own), default=-1) for own, box in pairs]
+
+            project.propose(faces=1)
+            track = max(project.tracks, key=lambda track: len(project.boxes(track)))
+            states = []
+            project.listeners.append(lambda change: states.append(written()))
+            for _ in range(4):
+                index = int(overlaps(project.boxes(track), truth).argmin())
+                states.clear()
+                project.set_box(index, truth[index], track)
+                project.follow(track)
+                seen = np.array(states)[:, np.minimum(states[0], states[-1]) >= 0.5]
+                row["right before and after"] += seen.shape[1]
+                row["missing meanwhile"] += int((seen < 0).any(axis=0).sum())
+                row["wrong meanwhile"] += int(((seen >= 0) & (seen < 0.5)).any(axis=0).sum())
+        return row
+
+    tabulate(names, measure)
+
+
+@main.command()
+@sequences
 def refresh(names) -> None:
     """Seconds from a correction until the next 30 frames are stored, at 640×480 in H.264."""
     for name in names or SEQUENCES:
         clip, truth = sequence(name)
+        indexes = np.linspace(10, len(truth) - 35, 7).astype(int).tolist()
         with fresh_project(clip) as project:
             track = project.set_box(0, truth[0])
-            seconds = [refresh_time(project, track, 0, truth[0])]
             project.follow(track)
-            for index in np.linspace(10, len(truth) - 35, 7).astype(int).tolist():
-                seconds.append(refresh_time(project, track, index, truth[index]))
-        later = f"median {np.median(seconds[1:]):.3f}, longest {max(seconds[1:]):.3f}"
-        print(f"{name}: first box, with loading the engine, {seconds[0]:.3f}; corrections {later}")
+            later = [refresh_time(project, track, index, truth) for index in indexes]
+        first = []
+        for index in indexes:
+            with fresh_project(clip) as project:
+                following.prepare(project)  # as the window does when a clip opens
+                first.append(refresh_time(project, None, index, truth))
+        for title, runs in (("corrections", later), ("first boxes", first)):
+            seconds, right = np.transpose(runs)
+            times = f"median {np.median(seconds):.3f}, longest {seconds.max():.3f}"
+            print(f"{name}, {title}: {times}; {right.mean():.0%} have IoU 0.5", flush=True)
 
 
-def refresh_time(project: Project, track: int, index: int, box: Box) -> float:
+def refresh_time(project: Project, track: int | None, index: int, truth) -> tuple[float, float]:
+    """Seconds, and the share of the 30 frames that are then right."""
     project.media[index]  # the person is looking at this frame
     before, began = project.machine_revision, time.perf_counter()
-    project.set_box(index, box, track)
+    track = project.set_box(index, truth[index], track)
 
     def stop_once_stored(what, done, total):
         if project.machine_revision > before:
@@ -294,7 +339,9 @@ def refresh_time(project: Project, track: int, index: int, box: Box) -> float:
 
     with suppress(Cancelled):
         project.follow(track, stop_once_stored)
-    return time.perf_counter() - began
+    seconds, boxes = time.perf_counter() - began, project.boxes(track)
+    after = range(index + 1, index + 31)
+    return seconds, np.mean([i in boxes and boxes[i].iou(truth[i]) >= 0.5 for i in after])
 
 
 @main.command()

@@ -2,7 +2,7 @@ import pytest
 
 from facetruth import Project
 from facetruth.assist import doubt
-from facetruth.assist.follow import lock
+from facetruth.assist.follow import follower, lock
 from facetruth.media import write_video
 from facetruth.project import following
 from facetruth.tasks import Cancelled
@@ -157,3 +157,34 @@ def test_a_size_that_no_drawn_face_vouches_for_is_not_ground_truth(tmp_path, mon
         assert project.boxes(track)[3].iou(truth[3]) > 0.8
         assert not project.frame(3).failed
         assert project.frame(LENGTH - 1).failed is not proposed
+
+
+@pytest.mark.parametrize("proposed", [False, True])
+def test_no_passing_result_takes_a_face_from_the_ground_truth(
+    project, truth, monkeypatch, proposed
+):
+    if proposed:
+        machine_finds(project, lambda index: {7: truth[index]})
+    track = project.tracks[0] if proposed else draw(project, 0, truth[0])
+    cues, sizes = follower.cues, []
+
+    def unsure_of_a_part(evidence, estimate):
+        unfinished = len(evidence.frames) < LENGTH or not evidence.best["score"].all()
+        return cues(evidence, estimate) | {"stranger": 9.0 * unfinished * (evidence.frames > 20)}
+
+    project.close()
+    with Project.open(project.media.path, folder=project.folder) as again:
+        monkeypatch.setattr(follower, "cues", unsure_of_a_part)
+        again.listeners.append(lambda change: sizes.append(len(again.truth())))
+        draw(again, 5, whole_head(truth[5]), track)
+        assert again.boxes(track)[45].iou(whole_head(truth[45])) > 0.6
+    assert set(sizes) == {LENGTH}
+
+
+def test_the_first_result_replaces_the_boxes_that_a_correction_shows_to_be_wrong(project, truth):
+    machine_finds(project, lambda index: {7: LEFT})
+    (track,), first = project.tracks, []
+    project.set_box(0, truth[0], track)
+    project.listeners.append(lambda change: first or first.append(project.truth()))
+    project.follow(track)
+    assert min(first[0][index][0].bounds.iou(truth[index]) for index in range(31)) > 0.8

@@ -19,7 +19,9 @@ from facetruth.labels import Box, Floats
 from facetruth.vision.detection import Engine
 
 FORWARD, BACKWARD = 1, -1
-_FIRST_BATCH, _LARGEST_BATCH = 30, 240
+NEAR = 30
+"""The frames on each side of a correction that are shown first."""
+_LARGEST_BATCH = 240
 _BY_TURNS = 8
 _PIECE = 1500
 """The most frames that are smoothed at once."""
@@ -93,6 +95,8 @@ class Batch(NamedTuple):
     """The frames that lie beyond a loss of the face, where it is known by its looks alone."""
     gauged: bool = True
     """Whether any drawn box holds a plain face, without which the person's style is unknown."""
+    passing_from: int | None = None
+    """The correction that is still being followed, if a later batch is to replace this one."""
     finished: Span | None = None
 
 
@@ -115,13 +119,14 @@ class Follower:
         while done:
             for leg, start in list(islice(done.items(), _BY_TURNS)):
                 length = leg.length(said)
-                stop = start + min(max(start, _FIRST_BATCH), _LARGEST_BATCH)
+                stop = start + min(max(start, NEAR), _LARGEST_BATCH)
                 done[leg] = stop = length if stop >= length - 1 else stop
                 if self._extend(said, leg, stop, read, tick, self.sightings) >= length:
                     del done[leg]
                 last = leg not in done and leg._replace(direction=-leg.direction) not in done
-                if not last or length > 2 * _FIRST_BATCH:
-                    yield self._batch(said, leg.frames(start, stop))
+                if not last or length > 2 * NEAR:
+                    batch = self._batch(said, leg.frames(start, stop))
+                    yield batch._replace(passing_from=leg.origin)
                 if last:
                     yield from self._finish(said, leg.span)
 
@@ -131,13 +136,13 @@ class Follower:
         """The frames next to a new correction, quickly, since the engine is hardly asked."""
         if self._trail(said, leg.origin, leg.direction):
             return
-        stop = min(_FIRST_BATCH + 1, leg.length(said))
+        stop = min(NEAR + 1, leg.length(said))
         try:
-            self._extend(said, leg, stop, read, tick, Glances(self.sightings.engine, leg.origin))
+            self._extend(said, leg, stop, read, tick, Glances(self.sightings, leg.origin))
             batch = self._batch(said, leg.frames(1, stop))
         finally:
             self._trails.pop((leg.origin, leg.direction, said.boxes[leg.origin]), None)
-        yield batch
+        yield batch._replace(passing_from=leg.origin)
 
     def _finish(self, said: Corrections, span: Span) -> Iterator[Batch]:
         """The whole span again, now that each direction can be judged by where it arrived."""

@@ -139,15 +139,18 @@ class Lock:
         """Adjust the size, pull on the leash, and learn from the result."""
         # Until the face has been seen once, nothing would hold a drifting size back.
         blind = not (self.home or hold.seen)
-        box = hold.box if covered or blind else self._filter.resize(frame.image, hold.box)
+        stride = self._sightings.stride
+        rests = covered or self._age % stride
+        box = hold.box if rests or blind else self._filter.resize(frame.image, hold.box)
         if hold.face and hold.seen:
             box = self._leashed(box, hold.face)
         elif self.home:
             self._offset = self._offset.toward(self.home, 0.1)
         box = box.scaled(min(max(size(box), 4), 2 * max(frame.image.shape)) / size(box))
-        if not covered:
-            rate = max(_RATE, 0.3 / (self._age + 1)) * min(1.0, hold.match + 0.2)
+        if not rests:
+            rate = max(_RATE * stride, 0.3 / (self._age + 1)) * min(1.0, hold.match + 0.2)
             self._filter.learn(frame.image, box, rate)
+        if not covered:
             self._usual = max(self._usual * (1 + 0.05 * (hold.match - 1)), 0.05)
         return hold._replace(box=box)
 

@@ -56,9 +56,14 @@ class Frame(NamedTuple):
 class Sightings:
     """Answers from memory when nearly the same place of the same frame was asked about before."""
 
+    stride = 1
+    """A lock that looks through these learns and resizes on one frame in so many."""
+
     def __init__(self, engine: Engine) -> None:
         self.engine = engine
         self._answers: OrderedDict[int, list[tuple[str, Box, list[Sighting]]]] = OrderedDict()
+        self.cuts: dict[int, bool] = {}
+        """Whether a frame starts a new shot, for those that were compared with the one before."""
 
     def near(self, frame: Frame, box: Box, tilt: float = 0.0) -> Sighting | None:
         def ask() -> list[Sighting]:
@@ -106,23 +111,32 @@ class Sightings:
         self._answers.move_to_end(frame.number)
         if len(self._answers) > _KEPT:
             self._answers.popitem(last=False)
-        for asked, place, found in answers:
+        if (found := self._recall(frame, kind, box, alike)) is None:
+            found = ask()
+            answers[:] = [*answers[-15:], (kind, box, found)]
+        return found
+
+    def _recall(self, frame: Frame, kind: str, box: Box, alike: float) -> list[Sighting] | None:
+        for asked, place, found in self._answers.get(frame.number, ()):
             if asked == kind and place.iou(box) > alike:
                 return found
-        found = ask()
-        answers[:] = [*answers[-15:], (kind, box, found)]
-        return found
+        return None
 
 
 class Glances(Sightings):
-    """Asks the engine as little as will do, for a first result that cannot wait for it."""
+    """For a first result that cannot wait: what earlier passes saw, and little else."""
 
-    def __init__(self, engine: Engine, origin: int) -> None:
-        super().__init__(engine)
-        self._origin = origin
+    stride = 3
+
+    def __init__(self, earlier: Sightings, origin: int) -> None:
+        super().__init__(earlier.engine)
+        self._answers, self.cuts, self._origin = earlier._answers, earlier.cuts, origin
 
     def _answer(
         self, frame: Frame, kind: str, box: Box, alike: float, ask: Callable[[], list[Sighting]]
     ) -> list[Sighting]:
-        due = kind == "near" and (frame.number - self._origin) % _GLANCE_EVERY == 0
-        return ask() if due else []
+        if kind != "near":
+            return []
+        if (found := self._recall(frame, kind, box, alike)) is not None:
+            return found
+        return [] if (frame.number - self._origin) % _GLANCE_EVERY else ask()

@@ -63,6 +63,8 @@ class Trail:
         self._lock: Lock | None = Lock(sightings, frame, box, home)
         self._home: Offset | None = self._lock.home
         self._last = box
+        self._unbroken = True
+        """Whether the last row comes from its frame's picture."""
         self._signature: cuts.Signature | None = cuts.signature(frame.image)
         self._identity: Identity = Identity(trail._identity for trail in kin)
         # Counts of frames: with nothing to lock on, with no face, with an odd face, with no lock.
@@ -87,15 +89,15 @@ class Trail:
         image = read(number) if self._gone < _SEARCH_FRAMES else None
         if image is None:
             self._let_go()
-            self._signature = None
+            self._unbroken, self._signature = False, None
             self._add(np.zeros(1, ROW))
             return
         frame = Frame(number, image)
-        before, self._signature = self._signature, cuts.signature(image)
-        if before is not None and cuts.is_cut(before, self._signature):
+        unbroken, self._unbroken = self._unbroken, True
+        if unbroken and self._is_cut(frame, read):
             self._let_go()
             self._cut = True
-        if self._lock is None and self.rows["held"][-1] and before is None:  # after `join`
+        if self._lock is None and self.rows["held"][-1] and not unbroken:  # after `join`
             self._lock = Lock(self._sightings, frame, self._last, self._home)
         if not self._keep_hold(frame) and not self._search(frame):
             self._gone += 1
@@ -122,10 +124,22 @@ class Trail:
         boxes[:, 2:] *= new[2:] / old[2:]
         self._add(rest)
         self._regained = bool(rest["regained"][-1])
-        self._lock = self._signature = None
+        self._lock, self._unbroken, self._signature = None, False, None
         self._identity.adopt(older._identity)
         if len(held := np.flatnonzero(rest["held"])):
             self._last = Box(*boxes[held[-1]].tolist())
+
+    def _is_cut(self, frame: Frame, read: Read) -> bool:
+        """Whether the step onto this frame crosses a cut."""
+        known, last = self._sightings.cuts, frame.number - self.direction
+        later = max(last, frame.number)
+        before, self._signature = self._signature, None
+        if later not in known:
+            if before is None and (image := read(last)) is not None:
+                before = cuts.signature(image)
+            self._signature = cuts.signature(frame.image)
+            known[later] = before is not None and cuts.is_cut(before, self._signature)
+        return known[later]
 
     def _keep_hold(self, frame: Frame) -> bool:
         if self._lock is None:
