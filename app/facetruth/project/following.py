@@ -18,14 +18,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from facetruth.assist.follow.follower import Batch, Corrections, Follower, Leg, Span
+from facetruth.assist.follow.follower import NEIGHBOURS, Batch, Corrections, Follower, Leg, Span
 from facetruth.assist.follow.sightings import Frame, Sightings
 from facetruth.assist.follow.style import Style
 from facetruth.labels import Box, Image, Kind
+from facetruth.project.anchors import box_anchors, last_edited
 from facetruth.project.fitting import readable
 from facetruth.project.followed import changes
-from facetruth.project.riding import box_anchors
 from facetruth.project.rows import DRAWN
+from facetruth.project.watching import Watch
 from facetruth.tasks import Progress, silent
 from facetruth.vision.detection import same_face
 from facetruth.vision.engines import Engine, open_engine
@@ -50,6 +51,7 @@ class _Memory:
 
 
 _memories: WeakKeyDictionary[Project, _Memory] = WeakKeyDictionary()
+_WATCH = Watch(heeds_machine=False)
 
 
 def _open_engine(project: Project, progress: Progress) -> Engine:
@@ -100,24 +102,32 @@ def _stamp(said: Corrections, span: Span) -> str:
 
 def follow(project: Project, track: int, progress: Progress) -> None:
     """Follow the spans whose corrections have changed, from the newest correction outward."""
-    revision, prefix = project.revision(track), f"followed {track} after "
-    anchors = box_anchors(project, track)
+    with _WATCH.stale(project, track) as (revision, stale):
+        if stale:
+            _follow(project, track, revision, range(stale[0].start, stale[-1].stop), progress)
+
+
+def _follow(project: Project, track: int, revision: int, stale: range, progress: Progress) -> None:
+    anchors = box_anchors(project, track, stale, NEIGHBOURS + 1)
     boxes = {index: mark.shape.bounds for index, mark in anchors.items()}
     said = Corrections(boxes, project.hidden(track), len(project))
+    spans = [span for span in said.spans if span.before < stale.stop and span.after >= stale.start]
+    prefix, first = f"followed {track} after ", min([stale.start, *(s.before for s in spans[:1])])
     stored = {int(key): stamp for key, stamp in project.store.facts(prefix).items()}
-    stamps = {span: _stamp(said, span) for span in said.spans}
+    stamps = {span: _stamp(said, span) for span in spans}
     todo = {span for span, stamp in stamps.items() if stored.get(span.before) != stamp}
     if not todo or not (anchors or stored):
         return
     kept = {span.before for span in stamps.keys() - todo}
     void: dict[str, object] = {
-        f"{prefix}{before}": "" for before in stored if stored[before] and before not in kept
+        f"{prefix}{before}": ""
+        for before, stamp in stored.items()
+        if stamp and first <= before < stale.stop and before not in kept
     }
     if not project.derive(track, revision, {}, facts=void):
         return
 
-    edit = project.store.edit_up_to(revision)
-    here = (edit and edit.frame) or 0
+    here = last_edited(project, revision)
     legs = [leg for span in todo for leg in said.legs(span)]
     legs.sort(key=lambda leg: (abs(leg.origin - here), leg.origin, -leg.direction))
     for batch, engine in _batches(project, said, legs, progress):

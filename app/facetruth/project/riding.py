@@ -7,82 +7,60 @@ from typing import TYPE_CHECKING
 
 from facetruth.assist.carrying import REACH, Correction, Seen, carried
 from facetruth.assist.refit import Fitter, face_box
-from facetruth.labels import (
-    Face,
-    Kind,
-    Landmarks,
-    Mark,
-    Shape,
-    machine_mark,
-)
+from facetruth.labels import Face, Kind, Landmarks, Mark, Shape, machine_mark
 from facetruth.media import Media
+from facetruth.project import anchors
 from facetruth.project.fitting import basis_of, fitter_for, no_surer, readable
 from facetruth.project.frames import Frame
 from facetruth.project.ledger import CHUNK
-from facetruth.project.rows import NONE, SUBJECTS, Layer, Row
+from facetruth.project.rows import Layer, Row
+from facetruth.project.watching import Watch
 from facetruth.tasks import Progress
 
 if TYPE_CHECKING:
     from facetruth.project import Project
 
-RIDING = (Kind.ELLIPSE, Kind.LANDMARKS)
-_SAME_PLACE = 0.5
-"""The IoU from which a shape and a box are on the same face."""
-
-
-def box_anchors(project: Project, track: int) -> dict[int, Mark[Shape]]:
-    """What the track's box is followed from."""
-    return project.anchors(track) or _implied_boxes(project, track)
-
-
-def _implied_boxes(project: Project, track: int) -> dict[int, Mark[Shape]]:
-    """A box for each of a person's other shapes that is not on the track's proposed box."""
-    boxes: dict[int, Mark[Shape]] = {}
-    for kind in RIDING:
-        said = _corrections(project, track, kind)
-        proposed = _rows(project, track, Kind.BOX, list(said), Layer.PROPOSED)
-        for index, mark in said.items():
-            box = face_box(Face(track).with_mark(mark))
-            if index not in proposed or proposed[index].shape().bounds.iou(box) < _SAME_PLACE:
-                boxes.setdefault(index, mark._replace(shape=box))
-    return dict(sorted(boxes.items()))
-
-
-def _corrections(project: Project, track: int, kind: Kind) -> dict[int, Mark[Shape]]:
-    """People's shapes, without those that they had the machine fit."""
-    return {i: mark for i, mark in project.anchors(track, kind).items() if mark.state.by_person}
-
-
-def _rows(
-    project: Project, track: int, kind: Kind, indexes: list[int], layer: Layer
-) -> dict[int, Row]:
-    """A track's shapes in one layer, by index, whether or not they are the ones shown."""
-    links = project.rules.links
-    return {
-        row.frame: row
-        for row in project.store.rows(indexes)
-        if row.layer == layer and row.subject == SUBJECTS[kind] and row.state != NONE
-        if links.at(row.strand, row.frame)[0] == track
-    }
+_WATCH = Watch(heeds_machine=True)
 
 
 def carry(project: Project, track: int, progress: Progress) -> None:
     """Bring a track's ellipses and landmarks into line with its boxes and corrections."""
-    revision = project.revision(track)
-    if not any(project.said_rows(track, Kind.BOX)):
-        # The follower leaves out the frames that it starts from.
-        implied = _implied_boxes(project, track).items()
-        project.derive(track, revision, {i: machine_mark(mark.shape, 0) for i, mark in implied})
-    for kind in RIDING:
-        corrections = _corrections(project, track, kind)
-        swept = kind in project.recall("runs", {})
-        if corrections or swept or project.said(f"carried {kind} {track}"):
-            with project.media.clone(cache_bytes=0) as media:
-                _Carrier(project, media, track, kind, corrections, swept).run(revision, progress)
+    with _WATCH.stale(project, track) as (revision, stale):
+        runs = project.recall("runs", {})
+        for frames in () if anchors.has_boxes(project, track) else stale:
+            # The follower leaves out the frames that it starts from.
+            implied = anchors.implied(project, track, frames).items()
+            project.derive(track, revision, {i: machine_mark(mark.shape, 0) for i, mark in implied})
+        for kind in anchors.RIDING:
+            said, starts = _reached(project, track, kind, stale)
+            if starts and (said or kind in runs or project.said(f"carried {kind} {track}")):
+                with project.media.clone(cache_bytes=0) as media:
+                    carrier = _Carrier(project, media, track, kind, said, swept=kind in runs)
+                    carrier.run(starts, revision, progress)
+
+
+def _reached(
+    project: Project, track: int, kind: Kind, stale: list[range]
+) -> tuple[anchors.Anchors, set[int]]:
+    """The corrections that bear on changed frames, and the starts of the chunks to carry again.
+
+    A change reaches as far as the next correction on each side. The frames there need the
+    corrections within their own reach.
+    """
+    said: anchors.Anchors = {}
+    starts: set[int] = set()
+    read, margin = 0, 2 * REACH + CHUNK
+    for frames in stale:
+        around = range(max(frames.start - margin, read), frames.stop + margin)
+        said, read = said | anchors.corrections(project, track, kind, around), around.stop
+        start = max(0, frames.start - REACH, *(i for i in said if i < frames.start))
+        stop = min(len(project), frames.stop + REACH, *(i for i in said if i >= frames.stop))
+        starts.update(range(start - start % CHUNK, stop, CHUNK))
+    return said, starts
 
 
 class _Carrier:
-    """One pass over a track, starting at the frames nearest to the last edit."""
+    """One pass over chunks of a track, starting with those nearest to the last edit."""
 
     def __init__(
         self,
@@ -90,7 +68,7 @@ class _Carrier:
         media: Media,
         track: int,
         kind: Kind,
-        corrections: dict[int, Mark[Shape]],
+        corrections: anchors.Anchors,
         swept: bool,
     ) -> None:
         self._project, self._media, self._track, self._kind = project, media, track, kind
@@ -98,16 +76,14 @@ class _Carrier:
         self._corrections: dict[int, Correction | None] = {}
         self._fitter: Fitter | None = None
 
-    def run(self, revision: int, progress: Progress) -> None:
+    def run(self, starts: set[int], revision: int, progress: Progress) -> None:
         project, track, kind = self._project, self._track, self._kind
-        edit = project.store.edit_up_to(revision)
-        at = (edit and edit.frame) or 0
-        starts = sorted(range(0, len(project), CHUNK), key=lambda i: abs(i + CHUNK / 2 - at))
-        for done, start in enumerate(starts):
+        at = anchors.last_edited(project, revision)
+        for done, start in enumerate(sorted(starts, key=lambda i: abs(i + CHUNK / 2 - at))):
             frames = list(project.frames(start, start + CHUNK))
             indexes = [frame.index for frame in frames]
-            proposed = _rows(project, track, kind, indexes, Layer.PROPOSED)
-            followed = _rows(project, track, kind, indexes, Layer.FOLLOWED)
+            proposed = self._rows(indexes, Layer.PROPOSED)
+            followed = self._rows(indexes, Layer.FOLLOWED)
             marks: dict[int, Mark[Shape] | None] = {}
             for frame in frames:
                 progress(f"Carrying the {kind}", done * CHUNK, len(starts) * CHUNK)
@@ -118,6 +94,9 @@ class _Carrier:
             facts = {f"carried {kind} {track}": True}
             if marks and not project.derive(track, revision, marks, kind, facts):
                 return
+
+    def _rows(self, indexes: list[int], layer: Layer) -> dict[int, Row]:
+        return anchors.layer_rows(self._project, self._track, self._kind, indexes, layer)
 
     def _mark(self, frame: Frame, proposed: Row | None) -> Mark[Shape] | None:
         """What should lie over the proposal on a frame, if anything."""
@@ -142,7 +121,9 @@ class _Carrier:
         if index not in self._corrections:
             project, shape = self._project, self._said[index].shape
             basis = basis_of(project.frame(index).face(self._track))
-            proposed = _rows(project, self._track, self._kind, [index], Layer.PROPOSED).get(index)
+            proposed = anchors.layer_rows(
+                project, self._track, self._kind, [index], Layer.PROPOSED
+            ).get(index)
             seen = basis and self._seen(index, basis, proposed, _scheme_of(shape))
             self._corrections[index] = seen and Correction(seen, shape)
         return self._corrections[index]
@@ -156,7 +137,7 @@ class _Carrier:
             mark
             and place
             and _scheme_of(mark.shape) in ("", scheme)
-            and place.iou(box) >= _SAME_PLACE
+            and place.iou(box) >= anchors.SAME_PLACE
         ):
             return Seen(index, box, mark)
         if (image := readable(self._media, index)) is None:

@@ -26,7 +26,8 @@ _BY_TURNS = 8
 _PIECE = 1500
 """The most frames that are smoothed at once."""
 _CONTEXT = 150
-_MOST_ANCHORS = 48
+NEIGHBOURS = 24
+"""The corrections on each side of a span that have a say in it."""
 _MOST_ROWS, _MOST_TRAILS = 400_000, 160
 """What is kept of the evidence: about 90 MB of rows, and 60 MB of filters and portraits."""
 
@@ -39,7 +40,7 @@ class Span(NamedTuple):
 
 
 class Corrections:
-    """What a person has said about one track."""
+    """What a person has said about one track: at least all that lies near the spans to follow."""
 
     def __init__(self, boxes: Mapping[int, Box], hidden: Sequence[range], length: int) -> None:
         self.boxes, self.hidden, self.length = boxes, hidden, length
@@ -219,7 +220,7 @@ class Follower:
     def _evidence(self, said: Corrections, frames: range) -> Evidence:
         """What is known about these frames, those around, and the nearest corrected ones."""
         place = bisect_left(said.order, frames.start)
-        anchors = said.order[max(place - _MOST_ANCHORS // 2, 0) : place + _MOST_ANCHORS // 2]
+        anchors = said.order[max(place - NEIGHBOURS, 0) : place + NEIGHBOURS]
         start, stop = max(frames.start - _CONTEXT, 0), min(frames.stop + _CONTEXT, said.length)
         numbers = np.union1d(np.arange(start, stop), anchors)
         rows, chances = np.zeros((2, len(numbers)), ROW), np.zeros((2, len(numbers)))
