@@ -26,7 +26,9 @@ class Companion(Protocol):
 
 
 CHUNK = 64
-"""Frames read in one go: few enough that another thread never waits long for the store."""
+"""Frames that long work deals with in one go."""
+_IN_A_QUERY = 16
+"""Frames: few enough that an edit never waits long for the store, even with a crowd on each."""
 SUGGEST_ONLY, PROPOSING_STOPPED = "suggest only", "proposing stopped"
 _LINK, _REVISION = "link ", "revision "
 
@@ -104,9 +106,9 @@ class Ledger:
         self, start: int = 0, stop: int | None = None, progress: Progress = silent
     ) -> Iterator[Frame]:
         indexes = range(len(self))[max(start, 0) : stop]
-        for done in range(0, len(indexes), CHUNK):
+        for done in range(0, len(indexes), _IN_A_QUERY):
             progress("Reading labels", done, len(indexes))
-            yield from self._resolved(indexes[done : done + CHUNK])
+            yield from self._resolved(indexes[done : done + _IN_A_QUERY])
 
     def truth(self, progress: Progress = silent) -> dict[int, tuple[Face, ...]]:
         """The ground truth, without guesses or set-aside images.
@@ -127,12 +129,8 @@ class Ledger:
     def _resolved(self, indexes: Sequence[int]) -> Iterator[Frame]:
         rows, faults = self.rows_by_frame(indexes)
         with self.store.lock:
-            seen, rules, first, last = (
-                self.store.seen(indexes),
-                self.rules,
-                min(indexes),
-                max(indexes),
-            )
+            seen, rules = self.store.seen(indexes), self.rules
+            first, last = min(indexes), max(indexes)
             spans = [piece for piece in self._hidden if piece.start <= last and piece.stop > first]
         for index in indexes:
             give_way()

@@ -252,7 +252,7 @@ class Store:
 
     def sweep(self) -> Iterator[None]:
         """Delete the marks of dropped edits, which may be millions, a few in each step."""
-        some = f"SELECT {_KEY} FROM marks WHERE edit = ? AND edit > 0 LIMIT 250"
+        some = f"SELECT {_KEY} FROM marks WHERE edit = ? AND edit > 0 LIMIT 100"
         delete = f"DELETE FROM marks WHERE ({_KEY}) IN ({some})"
         while self.get("dropped"):
             with self.transaction():
