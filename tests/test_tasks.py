@@ -1,5 +1,10 @@
 import gc
 import threading
+import time
+from contextlib import closing
+from itertools import islice
+
+import pytest
 
 from facetruth import tasks
 
@@ -23,6 +28,15 @@ def test_work_gives_way_to_an_urgent_thread_but_not_for_ever(monkeypatch):
         worker = work()
         worker.join(10)
         assert not worker.is_alive()
+
+
+def test_parallel_work_comes_in_order_and_draws_few_items_ahead():
+    items = iter(range(1000))
+    with closing(tasks.in_parallel(lambda n: time.sleep(-n % 3 / 500) or n, items, 2)) as results:
+        assert list(islice(results, 20)) == list(range(20))
+    assert next(items) < 30
+    with pytest.raises(ZeroDivisionError):
+        list(tasks.in_parallel(lambda n: 1 / n, [1, 0, 1], 2))
 
 
 def test_the_collector_runs_again_after_a_large_job():

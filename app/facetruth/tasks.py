@@ -4,7 +4,8 @@ import gc
 import os
 import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from threading import get_ident
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 T = TypeVar("T")
+R = TypeVar("R")
 _MANY_OBJECTS = 100_000
 _LONGEST_URGENCY = 0.1
 
@@ -80,6 +82,25 @@ def counted(items: Iterable[T], what: str, total: int, progress: Progress) -> It
     for done, item in enumerate(items, 1):
         yield item
         progress(what, done, total)
+
+
+def in_parallel(
+    work: Callable[[T], R], items: Iterable[T], most_threads: int
+) -> Generator[R, None, None]:
+    """Yield the results in order, from a thread per core. Items are drawn here, a few ahead."""
+    from concurrent.futures import Future, ThreadPoolExecutor
+
+    threads = min(usable_cores(), most_threads)
+    pool, waiting = ThreadPoolExecutor(threads), deque[Future[R]]()
+    try:
+        for item in items:
+            waiting.append(pool.submit(work, item))
+            if len(waiting) > 2 * threads + 4:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
 def let_go(*held: "list[Any] | dict[Any, Any] | Element") -> None:

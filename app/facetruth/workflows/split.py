@@ -1,18 +1,16 @@
 """Writing a clip's frames as numbered images."""
 
-from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from facetruth.errors import FacetruthError, InputError
-from facetruth.labels import Face
+from facetruth.labels import Face, Image
 from facetruth.media import Media, write_image
-from facetruth.tasks import Progress, counted, silent, usable_cores
+from facetruth.tasks import Progress, counted, in_parallel, silent
 from facetruth.workflows.fresh import check_outside
 from facetruth.workflows.overlay import draw_faces
 
-_WRITERS = min(8, usable_cores())
+_MOST_WRITERS = 8
 
 
 class FramesExist(InputError):
@@ -37,18 +35,16 @@ def split(
     for path in earlier:  # or a longer clip's last frames would pass for this one's
         path.unlink()
     faults = []
-    writing: deque[Future[None]] = deque()
-    with media.clone(cache_bytes=0) as frames, ThreadPoolExecutor(_WRITERS) as pool:
+
+    def pictures(frames: Media) -> Iterator[tuple[Path, Image]]:
         for index in counted(range(len(frames)), "Writing frames", len(frames), progress):
             try:
                 image = frames[index]
             except FacetruthError as error:
                 faults.append(str(error))
                 continue
-            image = draw_faces(image, faces(index)) if faces else image
-            writing.append(pool.submit(write_image, out / f"{index + 1:06}.jpg", image))
-            if len(writing) > 2 * _WRITERS:
-                writing.popleft().result()
-        for write in writing:
-            write.result()
+            yield out / f"{index + 1:06}.jpg", draw_faces(image, faces(index)) if faces else image
+
+    with media.clone(cache_bytes=0) as frames:
+        list(in_parallel(lambda file: write_image(*file), pictures(frames), _MOST_WRITERS))
     return faults
