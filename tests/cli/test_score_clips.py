@@ -4,7 +4,7 @@ import json
 import pytest
 
 from facetruth import Box, Project, open_media
-from facetruth.workflows.scores.truth import CONDITIONS
+from facetruth.workflows.scores.by_condition import CONDITIONS
 from tests.support import mot_cases
 from tests.support.projects import machine_finds, numbered_clip
 from tests.support.results import mot, moving, numbered, otb, scores, write

@@ -1,14 +1,11 @@
 """Verification figures under the protocol of Celebrities in Frontal-Profile."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from facetruth.labels import Floats
-
-Flags: TypeAlias = NDArray[np.bool_]
-Indexes: TypeAlias = NDArray[np.intp]
+from facetruth.scoring.boxes import Flags, Ints
 
 PUBLISHED = {  # accuracy, EER and AUC in percent: Sengupta and others, 2016
     "HoG + Sub-SML": {"FP": (77.31, 22.20, 85.97), "FF": (88.34, 11.45, 94.83)},
@@ -85,7 +82,7 @@ def best_threshold(scores: Floats, same: Flags) -> float:
     return float(cuts[best[len(best) // 2]])
 
 
-def score_pairs(scores: Floats, same: Flags, splits: Indexes) -> PairScore:
+def score_pairs(scores: Floats, same: Flags, splits: Ints) -> PairScore:
     """Score two or more splits, each with both kinds of pair, at the other splits' threshold."""
     grid = np.linspace(0, 1, 1001)
     accuracies, thresholds, curves, margins = [], [], [], np.empty(len(scores))

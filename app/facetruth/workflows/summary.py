@@ -22,7 +22,7 @@ from facetruth.workflows.audit import Audit, current_audit
 from facetruth.workflows.charts import Chart, Curve, LineStyle
 from facetruth.workflows.merge import agreement_parts
 from facetruth.workflows.report import Cell, Part, Table, write_report
-from facetruth.workflows.scores.truth import conditions_in
+from facetruth.workflows.scores.by_condition import conditions_in
 
 _COUNTS = {
     "clips": "Clips",

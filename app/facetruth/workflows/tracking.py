@@ -14,6 +14,7 @@ from facetruth.tasks import Cancelled, Progress, counted, silent, usable_cores
 from facetruth.vision.trackers import Tracker, can_start, start_tracker
 from facetruth.workflows.scores.folders import clips_in
 from facetruth.workflows.scores.inputs import clip_side
+from facetruth.workflows.scores.side import TRUTH
 from facetruth.workflows.scores.truth import read_truth, resolve
 
 MAX_TRACKERS = 500
@@ -89,7 +90,7 @@ def track_file(
     with open_media(path, sequence, progress) as opened, opened.clone(0) as media:  # no cache
         only_first_box = labels.frame_count == 1
         labels = alignment.line_up(labels, media, strict=not only_first_box)
-        truth = clip_side(labels, "The truth", media)
+        truth = clip_side(labels, TRUTH, media)
         faces = run_tracker(media, name, truth.faces, seed, progress)
     written = write_result(out, faces, format)
     lost = sum(not found for found in faces.values())

@@ -18,7 +18,7 @@ from facetruth.datasets.verification.protocol import (
 from facetruth.errors import InputError
 from facetruth.formats import read_labels
 from facetruth.labels import Face, Floats, Pose
-from facetruth.scoring.pairs import Indexes
+from facetruth.scoring.boxes import Ints
 from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows.make_pairs import main_faces
 from facetruth.workflows.score_pairs import PairResult, score_file
@@ -84,7 +84,7 @@ def similarities(
         prune(cache)
 
 
-def _check_learnable(protocol: Protocol, pairs: Indexes, paths: list[Path]) -> None:
+def _check_learnable(protocol: Protocol, pairs: Ints, paths: list[Path]) -> None:
     if len(protocol.names) < 3:
         cause = "learning needs three splits: to fit on, to choose the cost on, and to test"
         raise InputError(protocol.folder, cause)

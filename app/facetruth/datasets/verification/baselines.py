@@ -11,7 +11,7 @@ from facetruth.datasets.verification.cache import VOCABULARY, Photo, cached, des
 from facetruth.datasets.verification.embedding import Network
 from facetruth.datasets.verification.learning import DiagonalMetric, Features, SubSml, score_split
 from facetruth.labels import Floats
-from facetruth.scoring.pairs import Flags, Indexes
+from facetruth.scoring.boxes import Flags, Ints
 from facetruth.tasks import Progress, counted
 
 _SAMPLED_PHOTOS, _SAMPLED_PATCHES = 400, 100
@@ -20,9 +20,9 @@ _SAMPLED_PHOTOS, _SAMPLED_PATCHES = 400, 100
 def learned_scores(
     method: str,
     photos: Sequence[Photo],
-    pairs: Indexes,
+    pairs: Ints,
     same: Flags,
-    splits: Indexes,
+    splits: Ints,
     cache: Path,
     progress: Progress,
 ) -> Floats:
@@ -43,11 +43,11 @@ def learned_scores(
 def _features(
     method: str,
     photos: Sequence[Photo],
-    pairs: Indexes,
-    splits: Indexes,
+    pairs: Ints,
+    splits: Ints,
     cache: Path,
     progress: Progress,
-) -> Iterator[tuple[Indexes, Features]]:
+) -> Iterator[tuple[Ints, Features]]:
     """Features, with the splits that may be tested on them.
 
     Each half of the splits is tested with a vocabulary from the other half. That needs two
@@ -81,7 +81,7 @@ def _fisher_vectors(
 
 
 def cosine_scores(
-    network: Network, photos: Sequence[Photo], pairs: Indexes, cache: Path, progress: Progress
+    network: Network, photos: Sequence[Photo], pairs: Ints, cache: Path, progress: Progress
 ) -> Floats:
     key, embed = network.load()
     rows = normalize(describe(photos, embed, cache / f"onnx-{key}", progress).astype(np.float32))

@@ -15,12 +15,13 @@ from sklearn.utils.extmath import randomized_svd
 
 from facetruth.datasets.verification.features import Singles
 from facetruth.labels import Floats
-from facetruth.scoring.pairs import Flags, Indexes, best_threshold, roc
+from facetruth.scoring.boxes import Flags, Ints
+from facetruth.scoring.pairs import best_threshold, roc
 from facetruth.tasks import Progress, counted
 
 Features: TypeAlias = NDArray[np.float16]
 """A row per image."""
-Fit: TypeAlias = Callable[[Indexes, Flags, Indexes, float], Singles]
+Fit: TypeAlias = Callable[[Ints, Flags, Ints, float], Singles]
 """Given training pairs, their labels, pairs to score and the cost of an error, gives scores."""
 
 COMPONENTS = 300
@@ -31,14 +32,14 @@ _BLOCK, _PASSES = 128, 6
 class Learner(Protocol):
     costs: tuple[float, ...]
 
-    def __init__(self, features: Features, pairs: Indexes, progress: Progress) -> None: ...
+    def __init__(self, features: Features, pairs: Ints, progress: Progress) -> None: ...
 
-    def prepare(self, training: Indexes) -> Fit:
+    def prepare(self, training: Ints) -> Fit:
         """Do the work that needs no labels, on the images of these pairs."""
 
 
 def score_split(
-    learner: Learner, training: Indexes, same: Flags, held_out: Flags, test: Indexes
+    learner: Learner, training: Ints, same: Flags, held_out: Flags, test: Ints
 ) -> Floats:
     """Choose the cost on the held-out training pairs, fit on all of them, and score the test.
 
@@ -64,16 +65,16 @@ class SubSml:
 
     costs: tuple[float, ...] = (0.05, 0.1, 0.2, 0.4)
 
-    def __init__(self, features: Features, pairs: Indexes, progress: Progress) -> None:
+    def __init__(self, features: Features, pairs: Ints, progress: Progress) -> None:
         self._pairs = pairs
         self._gram = np.zeros((len(features), len(features)), np.float32)
         for block in _columns(features, progress):
             self._gram += block @ block.T
 
-    def prepare(self, training: Indexes) -> Fit:
+    def prepare(self, training: Ints) -> Fit:
         points = whitened_components(self._gram, np.unique(self._pairs[training]))
 
-        def fit(training: Indexes, same: Flags, test: Indexes, cost: float) -> Singles:
+        def fit(training: Ints, same: Flags, test: Ints, cost: float) -> Singles:
             unit = _discount_variation(points, self._pairs[training[same]])
             x, y = unit[self._pairs.T]
             g, m = fit_sub_sml(x[training], y[training], same, cost)
@@ -82,7 +83,7 @@ class SubSml:
         return fit
 
 
-def whitened_components(gram: Singles, training: Indexes) -> Singles:
+def whitened_components(gram: Singles, training: Ints) -> Singles:
     """Every image on the training images' principal axes, from their dot products alone."""
     products = gram[:, training]
     products -= products[training].mean(axis=0)
@@ -97,7 +98,7 @@ def whitened_components(gram: Singles, training: Indexes) -> Singles:
     return points * np.float32(len(training) ** 0.5)
 
 
-def _discount_variation(points: Singles, same_pairs: Indexes) -> Singles:
+def _discount_variation(points: Singles, same_pairs: Ints) -> Singles:
     """Whiten by how one person's images differ, and scale to unit length."""
     differences = points[same_pairs[:, 0]] - points[same_pairs[:, 1]]
     variances, axes = np.linalg.eigh(differences.T @ differences)
@@ -143,16 +144,16 @@ class DiagonalMetric:
 
     costs: tuple[float, ...] = (1.0, 3.0, 10.0)
 
-    def __init__(self, features: Features, pairs: Indexes, progress: Progress) -> None:
+    def __init__(self, features: Features, pairs: Ints, progress: Progress) -> None:
         self._gram = np.zeros((len(pairs), len(pairs)), np.float32)
         for block in _columns(features, progress):
             squares = (block[pairs[:, 0]] - block[pairs[:, 1]]) ** 2
             self._gram += squares @ squares.T
 
-    def prepare(self, training: Indexes) -> Fit:
+    def prepare(self, training: Ints) -> Fit:
         scale = 1 / (float(self._gram[training, training].mean()) or 1.0)
 
-        def fit(training: Indexes, same: Flags, test: Indexes, cost: float) -> Singles:
+        def fit(training: Ints, same: Flags, test: Ints, cost: float) -> Singles:
             rows = self._gram[:, training] * scale
             machine = SVC(C=cost, kernel="precomputed", tol=0.01).fit(rows[training], same)
             return np.asarray(machine.decision_function(rows[test]), np.float32)

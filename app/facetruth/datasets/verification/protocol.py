@@ -15,7 +15,7 @@ from facetruth.errors import InputError
 from facetruth.files import natural_key, write_atomically
 from facetruth.formats import text
 from facetruth.labels import Floats, Pose
-from facetruth.scoring.pairs import Flags, Indexes
+from facetruth.scoring.boxes import Flags, Ints
 
 KINDS = {"FF": "frontal-frontal", "FP": "frontal-profile"}
 LISTS = {Pose.FRONTAL: "Pair_list_F.txt", Pose.PROFILE: "Pair_list_P.txt"}
@@ -33,7 +33,7 @@ class Protocol:
     names: list[str]
     pairs: list[Pair]
     same: Flags
-    splits: Indexes
+    splits: Ints
 
     @property
     def kind(self) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facetruth.labels import Floats
-from facetruth.scoring.pairs import Flags
+from facetruth.scoring.boxes import Flags
 
 RATINGS = (1, 2, 3, 4, 5)
 LEAST_SHARED = 10

@@ -27,9 +27,9 @@ from facetruth.vision.trackers import TRACKERS
 from facetruth.workflows import tracking
 from facetruth.workflows.report import Table
 from facetruth.workflows.scores import clips, reporting, review
+from facetruth.workflows.scores.by_condition import CONDITIONS, TITLE, conditions_in
 from facetruth.workflows.scores.inputs import Source
 from facetruth.workflows.scores.scores import Scores
-from facetruth.workflows.scores.truth import CONDITIONS, conditions_in
 
 _HINT = "Choose a condition to list its clips, and click a clip to review its failures."
 
@@ -74,7 +74,7 @@ class ConditionsPage(QWidget):
         if results or folder != self._folder:
             self._folder, self._results = folder, results or folder / tracking.RESULTS
         given = [self._results] if results or self._results.exists() else []
-        self._title.setText(printable(f"{clips.CONDITIONS_TITLE}: {folder.name}"))
+        self._title.setText(printable(f"{TITLE}: {folder.name}"))
         self._session.jobs.start(
             "Scoring the clips",
             lambda progress: clips.score_folder(folder, given, progress),
@@ -103,7 +103,7 @@ class ConditionsPage(QWidget):
     def _list_clips(self) -> None:
         if not self._scores:
             return
-        groups = [own["clips"] for own in self._scores.more["conditions"].values()]
+        groups = [own["clips"] for own in self._scores.extras["conditions"].values()]
         chosen = [
             groups[index.row()]
             for index in self.table.selectionModel().selectedRows()
@@ -121,24 +121,11 @@ class ConditionsPage(QWidget):
     def _review(self, name: str) -> None:
         window, session, folder, results = self._window, self._session, self._folder, self._results
 
-        def opened(sources: list[Source]) -> None:
-            project = session.project
-            session.jobs.start(
-                "Reading the truth",
-                lambda progress: review.adopt_own_truth(project, progress),
-                lambda notices: compare(sources, notices),
-                blocking=True,
-            )
-
-        def compare(sources: list[Source], notices: list[str]) -> None:
-            session.go(session.wanted)
-            session.refresh()
-            self._reviewing(lambda reviewer: reviewer.add(sources))
-            for notice in notices:
-                window.notify(notice)
-
         def found(files: tuple[Path, list[Source]]) -> None:
-            window.library.open(files[0], propose=False, then=lambda: opened(files[1]))
+            def opened() -> None:
+                self._reviewing(lambda reviewer: reviewer.load(files[1]))
+
+            window.library.open(files[0], propose=False, then=opened)
 
         session.jobs.start("", lambda _: review.files_of_clip(folder, results, name), found)
 

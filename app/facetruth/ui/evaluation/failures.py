@@ -19,11 +19,10 @@ from facetruth.ui.widgets import action_button, label, row
 from facetruth.ui.window import Window
 from facetruth.vision.detection import Engine
 from facetruth.workflows.charts import result_style
-from facetruth.workflows.scores import comparison, pictures
+from facetruth.workflows.scores import pictures
 from facetruth.workflows.scores.evaluation import Evaluation
+from facetruth.workflows.scores.notes import Note, note_on, notes_in, set_note
 from facetruth.workflows.scores.pictures import Scene
-from facetruth.workflows.scores.reporting import frame_or_none, note_on
-from facetruth.workflows.scores.truth import Note
 
 _SIZE = 174, 138
 _LONGEST_NOTE = 2000
@@ -77,7 +76,7 @@ class FailureList(QWidget):
     def _show(self) -> None:
         reviewer = self._reviewer
         evaluation, failure = reviewer.evaluation, reviewer.failure
-        self._notes = comparison.notes(self._session.project) if evaluation else []
+        self._notes = notes_in(self._session.project) if evaluation else []
         title = plural(len(reviewer.failures), "failure")
         if evaluation and evaluation.kind is Kind.LANDMARKS:
             title = "Worst faces"
@@ -94,9 +93,7 @@ class FailureList(QWidget):
         if self._noting and self.note.isModified() and self._session.is_open:
             self.note.setModified(False)
             (evaluation, failure), text = self._noting, self.note.text()
-            self._session.edit(
-                lambda project: comparison.set_note(project, evaluation, failure, text)
-            )
+            self._session.edit(lambda project: set_note(project, evaluation, failure, text))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """Enter and Esc store the note and give the keys back to the picture."""
@@ -139,7 +136,7 @@ class FailureList(QWidget):
 
     def _make(self, scene: Scene) -> QImage:
         """On the thumbnails' thread."""
-        image = frame_or_none(self._media, scene.failure.shown)
+        image = pictures.frame_or_none(self._media, scene.failure.shown)
         if scene.failure.kind is FailureKind.DRIFTED and image is not None and self._engine:
             self._renamed[scene] = pictures.second_look(scene, image, self._engine)
         return to_qimage(pictures.failure_picture(scene, image, _SIZE, 4))

@@ -9,8 +9,9 @@ from facetruth.tasks import Progress
 from facetruth.ui.evaluation.reviewer import Reviewer
 from facetruth.ui.exchange.written import announce, ask_for_report
 from facetruth.ui.window import Window
-from facetruth.workflows.scores import comparison, reporting, video
+from facetruth.workflows.scores import reporting, video
 from facetruth.workflows.scores.inputs import Source
+from facetruth.workflows.scores.notes import notes_in
 
 
 def _clip(window: Window) -> Path:
@@ -42,7 +43,7 @@ def choose_report(window: Window, reviewer: Reviewer) -> None:
 
     def write(folder: Path, progress: Progress) -> Path:
         with project.media.clone(0) as media:
-            notes = comparison.notes(project)
+            notes = notes_in(project)
             return reporting.write_scores(scored.scores(media), folder, notes, progress)
 
     ask_for_report(window, _clip(window), write)

@@ -6,28 +6,27 @@ from pathlib import Path
 from typing import Any
 
 from facetruth import formats
-from facetruth.datasets.conditions import UNKNOWN, ConditionRow, condition_table
 from facetruth.errors import FacetruthError, InputError
 from facetruth.formats.text import plural, quote
 from facetruth.media import open_media
 from facetruth.scoring.mot import MotCounts
 from facetruth.scoring.tracking import TrackingTotals
 from facetruth.tasks import Progress, collector_paused, counted, silent
-from facetruth.workflows.report import Cell, Table
+from facetruth.workflows.report import Cell
 from facetruth.workflows.scores import folders, inputs
-from facetruth.workflows.scores.evaluation import merged, summary_table
+from facetruth.workflows.scores.by_condition import add_conditions
+from facetruth.workflows.scores.evaluation import joined_charts, summary_table
 from facetruth.workflows.scores.inputs import Options
 from facetruth.workflows.scores.mot_rows import mot_side
 from facetruth.workflows.scores.scores import Case, Scores
+from facetruth.workflows.scores.side import TRUTH
 from facetruth.workflows.scores.tracks import (
     MotEvaluation,
     TrackingEvaluation,
     hota_chart,
     tracking_charts,
 )
-from facetruth.workflows.scores.truth import clip_of_file, conditions_of, read_truth, resolve
-
-CONDITIONS_TITLE = "Mean f by condition"
+from facetruth.workflows.scores.truth import clip_of_file, read_truth, resolve
 
 
 def score_tracking(
@@ -62,9 +61,7 @@ def _score(
             raise FacetruthError(scores.errors[0])
         wanted = f"{clips[0].name}.txt or TRACKER/{clips[0].name}.txt"
         raise InputError(results[0], f"has no result for a clip with truth, such as {wanted}")
-    files = [
-        file for result in results for file in folders.result_files(result, options.result_format)
-    ]
+    files = folders.result_files(results, options.result_format)
     named = dict(zip(inputs.distinct_names(files), files, strict=True))
     clip = folders.Clip(path.absolute().name, truth, options.media)
     return Scores.of(title, _case(judge, clip, named, options, progress))
@@ -83,10 +80,10 @@ def _case(
     # Other formats may name the frames' images, or give sizes as fractions of them.
     plain = all(source.format in ("otb", "mot", "ground-truth") for source in (own, *sources))
     with open_media(place, True, progress) if place and not plain else nullcontext() as media:
-        truth = mot_side(own, "The truth", result=False)
+        truth = mot_side(own, TRUTH, result=False)
         read = None if truth else read_truth(*own, progress, media)
         if read:
-            truth = inputs.clip_side(read.labels, "The truth", media)
+            truth = inputs.clip_side(read.labels, TRUTH, media)
         if not truth or not truth.rows.boxes.size:
             raise InputError(clip.truth, "has no faces to score against")
         evaluations = []
@@ -94,7 +91,7 @@ def _case(
             result = mot_side(source, name, result=True)
             if result is None:
                 labels = formats.read_labels(*source, result=True, media=media, progress=progress)
-                result = inputs.placed(truth, labels, name, options.start_frame, media)
+                result = inputs.result_side(truth, labels, name, options.start_frame, media)
             if read and not read.labels.placed:
                 inputs.check_start(clip.truth, truth, result)
             evaluations.append(judge(truth, result))
@@ -130,7 +127,7 @@ def _score_folder(
     scores = _combined(title, cases, judge is MotEvaluation)
     scores.errors = errors
     if judge is TrackingEvaluation:
-        _add_conditions(scores, clips)
+        add_conditions(scores, clips)
     gaps = {
         "no truth": [clip.name for clip in clips if not clip.truth],
         "no result": [clip.name for clip in clips if clip.truth and clip not in scored],
@@ -175,30 +172,4 @@ def _combined(title: str, cases: list[Case], summed: bool) -> Scores:
     clip_rows.sort(key=lambda row: str(row["clip"]))
     tables = [summary_table("Totals", rows), summary_table("Clips", clip_rows)]
     reviews = {case.name: case.review for case in cases if case.review}
-    return Scores(title, results, tables, merged(charts), cases, [], {"projects": reviews})
-
-
-def _add_conditions(scores: Scores, clips: Sequence[folders.Clip]) -> None:
-    f = {
-        case.name: {each.result.name: each.totals()["f"] for each in case.evaluations}
-        for case in scores.cases
-    }
-    rows = condition_table(
-        (clip.name, conditions_of(clip.media, clip.name), f.get(clip.name, {})) for clip in clips
-    )
-    scores.more["conditions"] = {row.condition: {"clips": row.clips, "f": row.f} for row in rows}
-    scores.more["conditions_without_clips"] = [row.condition for row in rows if not row.clips]
-    known = any(row.clips for row in rows if row.condition != UNKNOWN)
-    scores.tables.append(conditions_table(rows, list(scores.results))._replace(on_page=known))
-
-
-def conditions_table(rows: Sequence[ConditionRow], trackers: Sequence[str]) -> Table:
-    cells: list[list[Cell]] = [
-        [
-            row.condition + " (no clips)" * (not row.clips),
-            len(row.clips),
-            *(row.f.get(name) for name in trackers),
-        ]
-        for row in rows
-    ]
-    return Table(CONDITIONS_TITLE, ["condition", "clips", *trackers], cells)
+    return Scores(title, results, tables, joined_charts(charts), cases, [], {"projects": reviews})

@@ -1,7 +1,7 @@
 """Results beside an open project's truth, kept scored while that truth is fixed."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 from facetruth import formats
@@ -10,23 +10,21 @@ from facetruth.formats import alignment
 from facetruth.media import Media
 from facetruth.project import Project
 from facetruth.scoring.boxes import spanning
-from facetruth.scoring.failures import Failure
 from facetruth.tasks import Progress, silent
 from facetruth.workflows.scores import inputs
 from facetruth.workflows.scores.detections import DetectionEvaluation
 from facetruth.workflows.scores.evaluation import Evaluation
 from facetruth.workflows.scores.images import times_in
 from facetruth.workflows.scores.inputs import Source
+from facetruth.workflows.scores.mot_rows import mot_side
 from facetruth.workflows.scores.names import Names
 from facetruth.workflows.scores.points import LandmarkEvaluation
 from facetruth.workflows.scores.scores import Case, Scores
-from facetruth.workflows.scores.side import Side
+from facetruth.workflows.scores.side import TRUTH, Side
 from facetruth.workflows.scores.tracks import TrackingEvaluation
 from facetruth.workflows.scores.truth import (
-    NOTES,
-    Note,
     project_labels,
-    review_of,
+    review_status,
     settled_faces,
     unreviewed,
 )
@@ -45,7 +43,7 @@ class Mode(StrEnum):
 class Comparison:
     """Immutable, so that the window shows one while a thread makes the next."""
 
-    truth: Side = field(default_factory=lambda: Side("The truth", {}))
+    truth: Side = field(default_factory=lambda: Side(TRUTH, {}))
     sources: tuple[Source, ...] = ()
     results: tuple[Side, ...] = ()
     mode: Mode = Mode.TRACKING
@@ -73,11 +71,14 @@ def remember(project: Project, sources: Sequence[Source]) -> None:
 def read_result(
     project: Project, truth: Side, source: Source, name: str, progress: Progress
 ) -> Side:
-    media, (path, format, start) = project.media, source
-    labels = formats.read_labels(path, format, start, result=True, media=media, progress=progress)
+    media, source = project.media, source._replace(format=inputs.format_of(*source[:2]))
+    side = mot_side(source, name, result=True) if media.is_sequence else None
+    if side and side.span.stop <= len(media):
+        return side
+    labels = formats.read_labels(*source, result=True, media=media, progress=progress)
     if labels.placed:
         return inputs.clip_side(alignment.line_up(labels, media), name, media)
-    return inputs.placed(truth, labels, name, None, media)
+    return inputs.result_side(truth, labels, name, None, media)
 
 
 def compare(
@@ -98,9 +99,9 @@ def compare(
     results = []
     for source, name in zip(sources, inputs.distinct_names([s.path for s in sources]), strict=True):
         side = known.get(source) or read_result(project, truth, source, name, progress)
-        results.append(side if side.name == name else replace(side, name=name))
+        results.append(side.named(name))
     mode = mode or _mode_of(project.media, results)
-    notices = review_of(unseen, truth.rows.boxes.size, len(truth.frames), len(project))[1]
+    notices = review_status(unseen, truth.rows.boxes.size, len(truth.frames), len(project))[1]
     before = {id(own.result): own for own in earlier.evaluations} if earlier else {}
     evaluations = []
     try:
@@ -122,7 +123,7 @@ def _current_truth(
     """The truth, and how many of its faces no person has seen."""
     if earlier is None:
         faces = project.truth(progress)
-        truth = inputs.side_of(project_labels(project, {}), "The truth", faces)
+        truth = inputs.side_of(project_labels(project, {}), TRUTH, faces)
         return truth, unreviewed(faces.values())
     truth, unseen = earlier.truth, earlier.unreviewed
     for indexes in dict.fromkeys(changed):
@@ -166,17 +167,3 @@ def _evaluate(
     times = times_in(source.path) if media.names else None
     seconds = Names(media.names or ()).seconds(times) if times else None
     return LandmarkEvaluation(truth, result, media.title, seconds=seconds)
-
-
-def notes(project: Project) -> list[Note]:
-    return [Note(*fields) for fields in project.said(NOTES, [])]
-
-
-def set_note(project: Project, evaluation: Evaluation, failure: Failure, text: str) -> None:
-    """Store a note on a failure, as one step of the history; an empty one removes it."""
-    name, place, before = evaluation.result.name, evaluation.title(failure.shown), notes(project)
-    after = [note for note in before if not note.is_about(name, failure, place)]
-    if text.strip():
-        after.append(Note(name, place, failure.track, failure.kind, text.strip()))
-    if sorted(after) != sorted(before):
-        project.say("Note on a failure", {NOTES: after})

@@ -77,10 +77,7 @@ class DetectionEvaluation(Evaluation):
                 f"{result.name} lacks {missing:,} of the truth's {plural(len(indexes), 'image')}; "
                 "their faces count as missed."
             )
-        if extra := sum(index not in self._images for index in result.faces):
-            self.notices.append(
-                f"Left out: {plural(extra, 'image')} of {result.name} with no truth."
-            )
+        self._note_images_left_out(self._images)
 
     def _score(self, index: int, size: Callable[[int], tuple[int, int]]) -> _Image:
         given, found = self.truth.faces.get(index, ()), list(self.result.faces.get(index, ()))

@@ -1,11 +1,12 @@
 """One result scored against the truth, in the terms that commands, reports and the panel share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
+from facetruth.formats.text import plural
 from facetruth.labels import Face, Floats, Kind, Shape
 from facetruth.scoring.boxes import Ints
 from facetruth.scoring.failures import Failure, FailureKind
@@ -48,7 +49,7 @@ class Evaluation(ABC):
 
     @abstractmethod
     def charts(self) -> list[Chart]:
-        """With curves named after the result; `merged` joins those of several results."""
+        """With curves named after the result; `joined_charts` joins those of several results."""
 
     @abstractmethod
     def frame_scores(self) -> tuple[Ints, Floats]:
@@ -64,6 +65,11 @@ class Evaluation(ABC):
     @abstractmethod
     def frame_at(self, chart: int, x: float) -> int | None:
         """The frame behind a place on one of the charts."""
+
+    def _note_images_left_out(self, scored: Container[int]) -> None:
+        if extra := sum(index not in scored for index in self.result.faces):
+            images = plural(extra, "image")
+            self.notices.append(f"Left out: {images} of {self.result.name} with no truth.")
 
     def summary(self) -> list[dict[str, Cell]]:
         """The totals as rows of a table."""
@@ -97,7 +103,7 @@ def summary_table(title: str, rows: Sequence[Mapping[str, Cell]]) -> Table:
     return Table(title, header, [[row.get(key) for key in keys] for row in rows])
 
 
-def merged(charts: Iterable[Chart]) -> list[Chart]:
+def joined_charts(charts: Iterable[Chart]) -> list[Chart]:
     """Put the curves of charts with the same title on one chart."""
     found: dict[str, Chart] = {}
     for chart in charts:

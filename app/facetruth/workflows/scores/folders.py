@@ -11,7 +11,7 @@ from facetruth.errors import InputError
 from facetruth.files import natural_key
 from facetruth.media import find_clips
 from facetruth.media.folders import MAX_FILES, PROJECT_SUFFIX
-from facetruth.workflows.scores.truth import LABEL_ENDINGS, TRUTH_TAILS, truth_of_clip
+from facetruth.workflows.scores.truth import LABEL_ENDINGS, TRUTH_TAILS, is_project, truth_of_clip
 
 _OTHER_FILES = ("readme", "license", "licence", "failed.txt", "seqmap")
 _FOLDER_TRUTH = re.compile(r"/(groundtruth(_rect)?|ground_truth|gt/gt)$")
@@ -47,7 +47,7 @@ def _is_one_label_set(folder: Path, format: str | None) -> bool:
 
 def clips_in(folder: Path, format: str | None = None) -> list[Clip]:
     """The clips of a folder, each with its truth; none if the path is the truth of one clip."""
-    if not folder.is_dir() or (folder / "project.sqlite").is_file():
+    if not folder.is_dir() or is_project(folder):
         return []
     if media := find_clips(folder):
         paths = [path.relative_to(folder) for path in media]
@@ -67,13 +67,15 @@ def clips_in(folder: Path, format: str | None = None) -> list[Clip]:
     return [Clip(name.removesuffix(tails[0]), path) for name, path in files.items()]
 
 
-def result_files(path: Path, format: str | None) -> list[Path]:
+def result_files(paths: Sequence[Path], format: str | None) -> list[Path]:
     """The results for one clip: a folder holds several, unless it is one result's files."""
-    if not path.is_dir() or _is_one_label_set(path, format):
-        return [path]
-    if files := _files(path):
-        return files
-    raise InputError(path, "holds no result files")
+    found = []
+    for path in paths:
+        files = _files(path) if path.is_dir() and not _is_one_label_set(path, format) else [path]
+        if not files:
+            raise InputError(path, "holds no result files")
+        found += files
+    return found
 
 
 def pair_results(

@@ -25,7 +25,7 @@ from facetruth.workflows.scores.inputs import Options, Source
 from facetruth.workflows.scores.names import Names, image_names
 from facetruth.workflows.scores.points import LandmarkEvaluation
 from facetruth.workflows.scores.scores import Case, Scores
-from facetruth.workflows.scores.side import Side
+from facetruth.workflows.scores.side import TRUTH, Side
 from facetruth.workflows.scores.truth import Truth, read_truth, resolve
 
 _TIMES = ("times.txt", "time.txt", "timing.txt", "timings.txt", "seconds.txt")
@@ -50,7 +50,7 @@ class _Pictures(ImageSet):
         return read_image(self.file(index))
 
 
-class _Labels(NamedTuple):
+class _Inputs(NamedTuple):
     """The truth and the results on the same indexes. `size` needs the pictures."""
 
     truth: Truth
@@ -62,7 +62,7 @@ class _Labels(NamedTuple):
     pictures: Path | Media | None
 
 
-def _read(path: Path, results: Sequence[Path], options: Options, progress: Progress) -> _Labels:
+def _read(path: Path, results: Sequence[Path], options: Options, progress: Progress) -> _Inputs:
     own, *sources = inputs.sources(resolve(path), results, options)
     with ExitStack() as opened:
         media = None
@@ -98,8 +98,8 @@ def _read(path: Path, results: Sequence[Path], options: Options, progress: Progr
         return known if known and not options.media else image_size(pictures.file(index))
 
     sides = [names.side(labels, name) for name, labels in named.items()]
-    true = names.side(truth.labels, "The truth")
-    return _Labels(truth, true, sides, names, names.names.__getitem__, size, pictures)
+    true = names.side(truth.labels, TRUTH)
+    return _Inputs(truth, true, sides, names, names.names.__getitem__, size, pictures)
 
 
 def _is_yolo(source: Source) -> bool:
@@ -110,19 +110,21 @@ def _is_yolo(source: Source) -> bool:
 
 def _on_frames(
     truth: Truth, results: dict[str, LabelSet], clip: Path, progress: Progress
-) -> _Labels:
+) -> _Inputs:
     with open_media(clip, True, progress) as media:
-        true = inputs.clip_side(truth.labels, "The truth", media)
-        sides = [inputs.placed(true, labels, name, None, media) for name, labels in results.items()]
+        true = inputs.clip_side(truth.labels, TRUTH, media)
+        sides = [
+            inputs.result_side(true, labels, name, None, media) for name, labels in results.items()
+        ]
         size, count = media.size(), len(media)
     true.unplaced = None if truth.labels.placed else truth.labels
     for side in sides if true.unplaced else ():
         inputs.check_start(truth.labels.path, true, side)
     names = Names([frame_name(index) for index in range(count)])
-    return _Labels(truth, true, sides, names, frame_number, lambda _: size, clip)
+    return _Inputs(truth, true, sides, names, frame_number, lambda _: size, clip)
 
 
-def _scores(title: str, read: _Labels, evaluations: Sequence[Evaluation]) -> Scores:
+def _scores(title: str, read: _Inputs, evaluations: Sequence[Evaluation]) -> Scores:
     truth = read.truth
     case = Case(truth.labels.path.name, evaluations, truth.notices, read.pictures, truth.review)
     return Scores.of(title, case)

@@ -40,8 +40,8 @@ def sources(truth: Path | None, results: Sequence[Path], options: Options) -> li
 
     The start frame is for the files that have no frame numbers. If all have, it moves the truth.
     """
-    own = _format_of(truth, options.truth_format) if truth else None
-    found = [_format_of(path, options.result_format) for path in results]
+    own = format_of(truth, options.truth_format) if truth else None
+    found = [format_of(path, options.result_format) for path in results]
     for_results = own != "otb" and "otb" in found
     start = options.start_frame if for_results else None
     return [
@@ -53,7 +53,7 @@ def sources(truth: Path | None, results: Sequence[Path], options: Options) -> li
     ]
 
 
-def _format_of(path: Path, given: str | None) -> str | None:
+def format_of(path: Path, given: str | None) -> str | None:
     """None for a folder or an empty file, which `read_labels` knows what to do with."""
     if given or not path.is_file():
         return given
@@ -86,7 +86,7 @@ def clip_side(labels: LabelSet, name: str, media: Media | None = None) -> Side:
     return side_of(labels, name, faces)
 
 
-def placed(
+def result_side(
     truth: Side, result: LabelSet, name: str, start: int | None, media: Media | None
 ) -> Side:
     """A result on the truth's frames. A file without frame numbers starts at `start`, or else

@@ -6,7 +6,7 @@ import numpy as np
 
 from facetruth.formats import mot, text
 from facetruth.formats.source import MAX_COORDINATE, MAX_FRAME
-from facetruth.labels import Face, Mark
+from facetruth.labels import Box, Face, Floats, Mark
 from facetruth.scoring.boxes import Boxes
 from facetruth.workflows.scores.inputs import Source
 from facetruth.workflows.scores.side import Rows, Side
@@ -17,25 +17,27 @@ _DISTRACTORS = (2, 7, 8, 12)
 
 
 class _BoxFaces(Mapping[int, Sequence[Face]]):
-    """Faces made from rows when they are asked for, which scoring never does."""
+    """Faces made from rows when they are asked for, which scoring tracks never does."""
 
-    def __init__(self, rows: Rows) -> None:
-        self._rows = rows
-        self._frames: list[int] = np.unique(rows.boxes.frames).tolist()
+    def __init__(self, rows: Rows, scores: Floats) -> None:
+        self._rows, self._scores = rows, scores
 
     def __iter__(self) -> Iterator[int]:
-        return iter(self._frames)
+        return map(int, self._rows.boxes.by_frame.values)
 
     def __len__(self) -> int:
-        return len(self._frames)
+        return len(self._rows.boxes.by_frame.values)
 
     def __getitem__(self, index: int) -> Sequence[Face]:
         boxes, ignored, _ = self._rows
         if not (rows := boxes.on(index)):
             raise KeyError(index)
+        columns = boxes.tracks, boxes.boxes, self._scores, ignored
         return [
-            Face(int(boxes.tracks[row]), Mark(boxes.box(row)), ignored=bool(ignored[row]))
-            for row in rows
+            Face(track, Mark(Box(*box), score=score), ignored=skipped)
+            for track, box, score, skipped in zip(
+                *(values[rows.start : rows.stop].tolist() for values in columns), strict=True
+            )
         ]
 
 
@@ -61,8 +63,9 @@ def mot_side(source: Source, name: str, result: bool) -> Side | None:
     ignored = (kinds != 1) | ((table[:, 6] == 0) & (not result))
     found = Boxes(frames - 1, tracks, table[:, 2:6] - (1, 1, 0, 0))
     rows = Rows(found, ignored, np.isin(kinds, _DISTRACTORS))
-    side = Side(name, _BoxFaces(rows))
-    side.rows = rows
+    unscored = not result or (table[:, 6:] == -1).all()  # as `read_rows` pads six columns
+    side = Side(name, _BoxFaces(rows, np.ones(len(table)) if unscored else table[:, 6].copy()))
+    side.rows, side.frames = rows, found.by_frame.values
     if ignored.any():
         boxes_left = text.plural(int(ignored.sum()), "box", "boxes")
         side.notices.append(f"{path.name}: {boxes_left} marked not to be considered were left out.")

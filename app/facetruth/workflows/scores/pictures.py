@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from facetruth.errors import FacetruthError
 from facetruth.labels import Box, Image, Shape
+from facetruth.media import Media
 from facetruth.scoring.failures import Failure, FailureKind
 from facetruth.vision.detection import Engine
 from facetruth.workflows.charts import LineStyle
@@ -35,6 +38,12 @@ class Scene(NamedTuple):
         shapes, lines, _ = evaluation.drawing(failure.shown)
         truth = tuple(evaluation.true_shapes(failure.shown))
         return cls(failure, style, truth, Drawing(tuple(shapes), tuple(lines)), true, found)
+
+
+def frame_or_none(media: Media | None, index: int) -> Image | None:
+    with suppress(FacetruthError):
+        return media[index] if media is not None and index < len(media) else None
+    return None
 
 
 def failure_picture(

@@ -75,10 +75,7 @@ class LandmarkEvaluation(Evaluation):
             if count:
                 faces = plural(count, "face")
                 self.notices.append(f"{faces} {why} in {result.name}; the error there is infinite.")
-        if extra := sum(index not in truth.faces for index in result.faces):
-            self.notices.append(
-                f"Left out: {plural(extra, 'image')} of {result.name} with no truth."
-            )
+        self._note_images_left_out(truth.faces)
 
     def _pair(self, index: int) -> list[_Pair]:
         true = _marked(self.truth.faces[index])

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 import numpy as np
 
 from facetruth.errors import FacetruthError, InputError
 from facetruth.formats import alignment
-from facetruth.labels import Image
 from facetruth.media import Media, open_media
 from facetruth.scoring.failures import Failure, FailureKind, frames_by_kind
 from facetruth.tasks import Progress, counted, silent
@@ -18,9 +17,9 @@ from facetruth.workflows.charts import Chart, Curve, result_style
 from facetruth.workflows.report import Cell, Gallery, Part, Picture, Table, write_report
 from facetruth.workflows.scores import pictures, video
 from facetruth.workflows.scores.evaluation import Evaluation
+from facetruth.workflows.scores.notes import Note, note_on, notes_of
 from facetruth.workflows.scores.scores import Case, Scores
 from facetruth.workflows.scores.tracks import TrackingEvaluation
-from facetruth.workflows.scores.truth import Note, notes_of
 
 _PICTURES, _LEAST_EACH, _MOST_EACH = 200, 2, 16
 """About so many in a report, shared out among its results. A failure with a note always has one."""
@@ -99,7 +98,7 @@ def _case_parts(
         shown = []
         for n in counted(sorted(chosen), f"Drawing failures of {name}", len(chosen), progress):
             scene = pictures.Scene.of(evaluation, failures[n], result_style(number))
-            image = frame_or_none(media, failures[n].shown)
+            image = pictures.frame_or_none(media, failures[n].shown)
             if engine and image is not None:
                 failures[n] = pictures.second_look(scene, image, engine)
             caption = _caption(evaluation, failures[n], texts[n], in_time)
@@ -147,14 +146,3 @@ def _most_telling(failures: Sequence[Failure], count: int) -> list[int]:
         ranks[failures[n].kind] = rank = ranks.get(failures[n].kind, 0) + 1
         turns.append((rank, n))
     return [n for _, n in sorted(turns)[:count]]
-
-
-def note_on(notes: Sequence[Note], evaluation: Evaluation, failure: Failure) -> str:
-    name, place = evaluation.result.name, evaluation.title(failure.shown)
-    return " ".join(note.text for note in notes if note.is_about(name, failure, place))
-
-
-def frame_or_none(media: Media | None, index: int) -> Image | None:
-    with suppress(FacetruthError):
-        return media[index] if media is not None and index < len(media) else None
-    return None

@@ -15,7 +15,7 @@ from facetruth.tasks import Progress, counted, silent
 from facetruth.workflows import tracking
 from facetruth.workflows.scores import comparison, folders, inputs
 from facetruth.workflows.scores.inputs import Options, Source
-from facetruth.workflows.scores.side import Side
+from facetruth.workflows.scores.side import TRUTH, Side
 from facetruth.workflows.scores.truth import ADOPTED, project_of, read_truth, resolve, truth_of_clip
 
 
@@ -50,12 +50,6 @@ def adopt_truth(project: Project, labels: LabelSet, progress: Progress = silent)
     return side.notices
 
 
-def adopt_own_truth(project: Project, progress: Progress = silent) -> list[str]:
-    """Take in the label file that lies beside the clip, if the project is not the truth yet."""
-    file = own_label_file(project)
-    return _adopt_file(project, file, progress) if file else []
-
-
 def own_label_file(project: Project, results: Sequence[Source] = ()) -> Path | None:
     """The label file beside the clip, unless it was taken in already or is one of the results."""
     file = truth_of_clip(project.media.path) if project.media.is_sequence else None
@@ -68,21 +62,15 @@ def offer_truth(project: Project, file: Path, progress: Progress = silent) -> li
     """Take in a label file that nobody asked for: say what came of it, and refuse nothing."""
     before = project.undoable
     try:
-        notices = _adopt_file(project, file, progress)
+        labels = read_truth(file, None, None, progress, project.media).labels
+        notices = adopt_truth(project, labels, progress)
+    except OtherTruth:
+        return [f"This project has labels of its own, so they are the truth here, not {file.name}."]
     except (InputError, OSError) as error:
         return [f"{file.name} is not the truth here; use File > Import labels. {explain(error)}"]
     if project.undoable != before:
         notices = [f"Imported {file.name} as the truth. Undo takes it back.", *notices]
     return notices
-
-
-def _adopt_file(project: Project, file: Path, progress: Progress) -> list[str]:
-    try:
-        return adopt_truth(
-            project, read_truth(file, None, None, progress, project.media).labels, progress
-        )
-    except OtherTruth:
-        return [f"This project has labels of its own, so they are the truth here, not {file.name}."]
 
 
 def files_of_clip(folder: Path, results: Path, name: str) -> tuple[Path, list[Source]]:
@@ -123,9 +111,7 @@ def prepare_review(
     named = resolve(truth) if truth else None if folder else truth_of_clip(path)
     if named and project_of(named) == named:
         folder, named = named, None
-    files = [
-        file for result in results for file in folders.result_files(result, options.result_format)
-    ]
+    files = folders.result_files(results, options.result_format)
     try:
         with Project.open(path, folder, sequence, progress=progress) as project:
             return project.folder, _prepare(project, named, files, options, progress)
@@ -153,7 +139,9 @@ def _prepare(
     if truth:
         notices = adopt_truth(project, read_truth(*own, progress, project.media).labels, progress)
     if sources:
-        held = Side("The truth", project.truth(progress))
+        # Only a result without frame numbers is placed by the truth, which is slow to read.
+        numbered = all(source.format in ("mot", "ground-truth") for source in sources)
+        held = Side(TRUTH, {} if numbered else project.truth(progress))
         for source in sources:  # to refuse now what cannot be read
             comparison.read_result(project, held, source, source.path.name, progress)
         comparison.remember(project, sources)

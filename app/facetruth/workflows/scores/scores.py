@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from facetruth.media import Media
 from facetruth.workflows.charts import Chart
 from facetruth.workflows.report import Table, table_text
-from facetruth.workflows.scores.evaluation import Evaluation, merged, summary_table
+from facetruth.workflows.scores.evaluation import Evaluation, joined_charts, summary_table
 
 
 class Case(NamedTuple):
@@ -39,7 +39,8 @@ class Scores:
     charts: list[Chart]
     cases: list[Case]
     notices: list[str]
-    more: dict[str, Any] = field(default_factory=dict)
+    extras: dict[str, Any] = field(default_factory=dict)
+    """Further keys for the JSON."""
     errors: list[str] = field(default_factory=list)
     """Why some clips of a folder could not be scored."""
 
@@ -48,7 +49,7 @@ class Scores:
         evaluations = case.evaluations
         results = {evaluation.result.name: evaluation.totals() for evaluation in evaluations}
         table = summary_table("Totals", [row for own in evaluations for row in own.summary()])
-        charts = merged(chart for evaluation in evaluations for chart in evaluation.charts())
+        charts = joined_charts(chart for evaluation in evaluations for chart in evaluation.charts())
         return cls(title, results, [table], charts, [case], case.all_notices(), case.review or {})
 
     def totals(self) -> dict[str, Any]:
@@ -56,7 +57,7 @@ class Scores:
         only = next(iter(self.results.values())) if len(self.results) == 1 else None
         return {
             **(only or {"results": self.results}),
-            **self.more,
+            **self.extras,
             "notices": self.errors + self.notices,
         }
 

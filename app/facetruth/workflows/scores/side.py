@@ -1,6 +1,7 @@
 """The truth or a result, as faces by frame and as arrays."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
@@ -11,6 +12,9 @@ from facetruth.formats import LabelSet
 from facetruth.labels import Face
 from facetruth.scoring.boxes import Boxes, Flags, Ints, Patch
 from facetruth.scoring.tracking import absent_for_otb
+
+TRUTH = "The truth"
+"""The name of that side."""
 
 
 class Rows(NamedTuple):
@@ -85,6 +89,14 @@ class Side:
     @property
     def span(self) -> range:
         return range(self.frames[0], self.frames[-1] + 1) if len(self.frames) else range(0)
+
+    def named(self, name: str) -> "Side":
+        """Under another name, and with its arrays."""
+        if name == self.name:
+            return self
+        side = copy(self)
+        side.name = name
+        return side
 
     def revised(self, indexes: range, faces: Mapping[int, Sequence[Face]]) -> "Side":
         """With `faces` in place of all that it has on some frames."""

@@ -4,10 +4,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from facetruth import formats
-from facetruth.datasets.conditions import Conditions, from_name
 from facetruth.errors import InputError
 from facetruth.formats import LabelSet
 from facetruth.formats.recognition import label_files
@@ -15,37 +14,19 @@ from facetruth.formats.text import plural
 from facetruth.labels import Face
 from facetruth.media import Media
 from facetruth.media.folders import PROJECT_SUFFIX, VIDEO_SUFFIXES
-from facetruth.scoring.failures import Failure, FailureKind
 from facetruth.tasks import Progress, silent
 
 if TYPE_CHECKING:
     from facetruth.project import Project
 
-NOTES, CONDITIONS, ADOPTED = "failure notes", "conditions", "adopted truth"
-"""Keys in a project."""
+ADOPTED = "adopted truth"
+"""A project's key for the label file that it took in as its truth."""
 TRUTH_TAILS = (".truth", "_truth", "_gt", ".gt", "-gt", "_groundtruth", "_ground_truth", "")
 """What may follow a clip's name in the name of its truth."""
 _IN_SEQUENCE = ("groundtruth_rect.txt", "groundtruth.txt", "gt/gt.txt", "ground_truth.txt")
 LABEL_ENDINGS = (".txt", ".csv", ".xml", ".json")
 _STORE = "project.sqlite"
 _OUTPUTS = ("ground_truth.txt", "ellipses.txt", "landmarks")
-
-
-class Note(NamedTuple):
-    """A person's words on a failure. `place` is a frame's number or a still's name."""
-
-    result: str
-    place: str
-    track: int
-    kind: str
-    text: str
-
-    def is_about(self, result: str, failure: Failure, place: str) -> bool:
-        """A note stays with its stretch though the stretch grows or shrinks."""
-        within = self.place.isdecimal() and failure.first < int(self.place) <= failure.last + 1
-        alike = (self.kind == FailureKind.FALSE_ALARM) == (failure.kind is FailureKind.FALSE_ALARM)
-        same = alike and (self.result, self.track) == (result, failure.track)
-        return same and (within or self.place == place)
 
 
 @dataclass
@@ -65,7 +46,7 @@ def unreviewed(faces: Iterable[Sequence[Face]]) -> int:
     return sum(not all(m.state.by_person for m in face.marks) for own in faces for face in own)
 
 
-def review_of(
+def review_status(
     unseen: int, faces: int, listed: int, frames: int
 ) -> tuple[dict[str, float], list[str]]:
     """How much of a project's truth no person has seen or is missing, as figures and sentences."""
@@ -95,9 +76,14 @@ def settled_faces(
     }
 
 
+def is_project(path: Path) -> bool:
+    """As `location.is_project`, without the time that importing the store takes."""
+    return (path / _STORE).is_file()
+
+
 def project_of(path: Path) -> Path | None:
     """The project folder that a path is, or that a clip has."""
-    if path.name == _STORE or (path / _STORE).is_file():
+    if path.name == _STORE or is_project(path):
         return path.parent if path.name == _STORE else path
     if not path.is_dir() and path.suffix.lower() not in VIDEO_SUFFIXES:
         return None
@@ -106,7 +92,7 @@ def project_of(path: Path) -> Path | None:
     return existing_project(path)
 
 
-def stored(clip: Path | None, key: str) -> Any:
+def said_about(clip: Path | None, key: str) -> Any:
     """What a person said in a clip's project, if it has one."""
     if clip is None or (folder := project_of(clip)) is None:
         return None
@@ -114,21 +100,6 @@ def stored(clip: Path | None, key: str) -> Any:
 
     with closing(Store(folder, read_only=True)) as store:
         return store.fact(key, store.get(key))
-
-
-def notes_of(clip: Path | None) -> list[Note]:
-    return [Note(*fields) for fields in stored(clip, NOTES) or ()]
-
-
-def conditions_of(clip: Path | None, name: str) -> Conditions | None:
-    """As a person set them, or else from the name."""
-    said = stored(clip, CONDITIONS)
-    return Conditions(*said) if said else from_name(name.rpartition("/")[2])
-
-
-def conditions_in(project: "Project") -> Conditions | None:
-    said = project.said(CONDITIONS)
-    return Conditions(*said) if said else from_name(project.media.path.absolute().name)
 
 
 def truth_of_clip(clip: Path) -> Path | None:
@@ -147,7 +118,7 @@ def truth_of_clip(clip: Path) -> Path | None:
 def _came_with_labels(project: Path) -> bool:
     from facetruth.project.ledger import SUGGEST_ONLY
 
-    return bool(stored(project, SUGGEST_ONLY) or stored(project, ADOPTED))
+    return bool(said_about(project, SUGGEST_ONLY) or said_about(project, ADOPTED))
 
 
 def clip_of_file(path: Path) -> Path | None:
@@ -168,7 +139,7 @@ def resolve(path: Path) -> Path:
     is_clip = path.suffix.lower() in VIDEO_SUFFIXES or any(
         (path / name).is_file() for name in _IN_SEQUENCE
     )
-    if (path / _STORE).is_file() or path.name == _STORE:
+    if is_project(path) or path.name == _STORE:
         return project_of(path) or path
     if is_clip:
         if found := truth_of_clip(path):
@@ -189,11 +160,11 @@ def read_truth(
     media: Media | None = None,
 ) -> Truth:
     """Read what `resolve` gave. `start_frame` is for a file; a project knows its frames."""
-    if (path / _STORE).is_file():
+    if is_project(path):
         return _project_truth(path, progress)
     labels = formats.read_labels(path, format, start_frame, media=media, progress=progress)
     truth = Truth(labels, path if path.is_dir() else clip_of_file(path))
-    if path.name in _OUTPUTS and (path.parent / _STORE).is_file():
+    if path.name in _OUTPUTS and is_project(path.parent):
         with suppress(InputError):  # the file stands by itself if the media has gone
             own = _project_truth(path.parent, progress)
             truth.media, truth.review, truth.notices = own.media, own.review, own.notices[1:2]
@@ -218,6 +189,6 @@ def _project_truth(folder: Path, progress: Progress) -> Truth:
         media, faces = project.media, project.truth(progress)
         labels = project_labels(project, faces)
         counts = unreviewed(faces.values()), sum(map(len, faces.values()))
-        review, notices = review_of(*counts, len(faces), len(media))
+        review, notices = review_status(*counts, len(faces), len(media))
         notices.insert(0, f"The truth is the project {folder.name}.")
         return Truth(labels, media.path, media.is_sequence, media.names, review, notices)

@@ -13,7 +13,7 @@ from facetruth.workflows.charts import Chart
 from facetruth.workflows.report import Cell
 from facetruth.workflows.scores.comparison import Comparison, Mode
 from facetruth.workflows.scores.detections import DetectionEvaluation
-from facetruth.workflows.scores.evaluation import Evaluation, merged
+from facetruth.workflows.scores.evaluation import Evaluation, joined_charts
 from facetruth.workflows.scores.tracks import TrackingEvaluation
 
 _QUICK_BOXES = 50_000
@@ -105,4 +105,4 @@ def _per_frame(evaluation: Evaluation, frames: int) -> Floats:
 
 
 def _charts(evaluations: Sequence[Evaluation]) -> list[Chart]:
-    return merged(chart for own in evaluations for chart in own.charts())
+    return joined_charts(chart for own in evaluations for chart in own.charts())
