@@ -114,7 +114,8 @@ def test_track_then_score_with_report_and_video(run, tmp_path):
     lost = numbered(tmp_path / "lost.txt", moving(3, first=4))
     assert scores(run, "tracking", truth, out, lost, *extras)["results"]["out"]["frames"] == 8
     page = (tmp_path / "report" / "report.html").read_text()
-    assert "Lost\nFrame 8 of 8–12" in page and "without their pictures" not in page
+    assert "Lost\nFrame 8, in frames 8–12" in page and "without their pictures" not in page
+    assert "<td>success AUC</td><td>The area under" in page and "<td>MOTA" not in page
     with open_media(tmp_path / "v.mp4") as video:
         red, green, blue = video[7][120, 34].astype(int)  # a small clip is enlarged
         assert len(video) == 8 and green > max(red, blue) + 40

@@ -56,9 +56,9 @@ def test_duplicates_are_decided_round_after_round(person, tmp_path):
 def test_an_audit_takes_one_key_per_label(at_work):
     page = tool(at_work, "Audit")
     page.sample_size.setValue(3)
-    click(page, "Draw a sample")
-    at_work.wait()
+    press(at_work, "Return")
     first, second, _ = page.audit.items
+    press(at_work, "Return")
     assert page.view.showing[0] == first
     press(at_work, "N", "Ctrl+Z", "Y", "N", "Y")
     assert page.heading.text() == "1 of 3 wrong: under 87%"
@@ -79,7 +79,7 @@ def test_a_merge_opens_on_its_first_dispute_with_everyone_s_version(person, tmp_
     theirs.write_text("".join(f"{n}: {24 if n == 3 else 10}, 40, 30, 40\n" for n in range(1, 6)))
     monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(theirs)], ""))
     person.open(clip)
-    person.choose("Merge annotators…")
+    tool(person, "Merge annotators…")
     dialog = person.window.findChild(OutputDialog)
     click(dialog, "Merge")
     person.wait_for(lambda: "from 2 to" in dialog.fault.text())
@@ -101,7 +101,7 @@ def test_a_merge_opens_on_its_first_dispute_with_everyone_s_version(person, tmp_
     person.choose("Show each annotator's version")
     assert not bobs_edge_shows()
     texts = [label.text() for label in tool(person, "Agreement").findChildren(QLabel)]
-    assert {"ann", "bob", "Box IoU"} <= set(texts)
+    assert {"ann", "bob", "Box IoU"} <= set(texts) and "Ellipse IoU" not in texts
 
 
 def test_summary_folds_and_crops(person, tmp_path, monkeypatch):
@@ -110,7 +110,8 @@ def test_summary_folds_and_crops(person, tmp_path, monkeypatch):
     person.open(tmp_path / "photos")
     monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(tmp_path))
     click(tool(person, "Data-set summary"), "Save as a web page")
-    assert "Face sizes" in (tmp_path / "data-set-report/report.html").read_text("utf-8")
+    person.wait()
+    assert "Face sizes" in (tmp_path / "photos-summary-report/report.html").read_text("utf-8")
     person.choose("Export folds…")
     dialog = person.window.findChild(OutputDialog)
     QTest.keyClick(dialog, Qt.Key.Key_Return)

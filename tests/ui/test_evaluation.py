@@ -150,6 +150,9 @@ def test_results_are_run_loaded_refused_and_remembered(person, panel, tmp_path, 
     assert "bad.txt, line 2" in person.messages
     person.open(tmp_path / "clip.mp4")
     assert column(panel.totals, "result") == ["poor", "good", "particle"]
+    person.choose("Remove the chosen result")
+    person.wait()
+    assert column(panel.totals, "result") == ["good", "particle"]
 
 
 def stills(folder, names):

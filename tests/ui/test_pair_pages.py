@@ -61,6 +61,14 @@ def test_ratings_come_from_the_keyboard_and_are_saved_at_once(at_work, start, pr
     assert read_scores(tmp_path / "me.csv", protocol).sum() == 9 + 5 * 4
 
 
+def test_undo_goes_back_a_pair_and_leaves_the_project_alone(at_work, start, tmp_path):
+    at_work.session.edit(lambda project: project.accept(0))
+    page, edit = start("Rate pairs…", tmp_path / "me.csv"), at_work.project.undoable
+    press(at_work, "4", "Ctrl+Z")
+    assert "You said 4" in words(page)
+    assert edit and at_work.project.undoable == edit
+
+
 def test_a_pair_that_cannot_be_seen_cannot_be_rated(person, start, tmp_path):
     for image in tmp_path.glob("Images/*/profile/*.jpg"):
         image.write_text("damaged")

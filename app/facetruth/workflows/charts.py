@@ -55,6 +55,8 @@ class Chart(NamedTuple):
     curves: Sequence[Curve]
     x_range: tuple[float, float] | None = None
     y_range: tuple[float, float] | None = (0, 1)
+    wide: bool = False
+    """Whether it takes a page's whole width."""
 
     def styled(self) -> list[tuple[Curve, LineStyle]]:
         return [(curve, curve.style or result_style(n)) for n, curve in enumerate(self.curves)]
@@ -87,20 +89,22 @@ class Chart(NamedTuple):
         return self.x_range or _span(xs), self.y_range or _span(ys)
 
 
-_LEFT, _TOP, _WIDTH, _HEIGHT, _ROW = 56, 34, 444, 250, 18
+_LEFT, _TOP, _HEIGHT, _ROW = 56, 34, 250, 18
+_NARROW, _WIDE = 444, 984
 
 
 def chart_svg(chart: Chart) -> str:
     """The chart as an SVG document, which can also stand inside an HTML page."""
     (x0, x1), (y0, y1) = chart.ranges()
-    bottom, middle = _TOP + _HEIGHT, _LEFT + _WIDTH / 2
-    width, height = _LEFT + _WIDTH + 20, bottom + 52 + _ROW * len(chart.curves)
+    across = _WIDE if chart.wide else _NARROW
+    bottom, middle = _TOP + _HEIGHT, _LEFT + across / 2
+    width, height = _LEFT + across + 20, bottom + 52 + _ROW * len(chart.curves)
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}" width="{width}" '
         f'role="img" font-family="sans-serif" font-size="12" fill="#222">',
         f"<title>{as_text(chart.title)}</title>",
         f'<rect width="{width}" height="{height}" fill="#fff"/>',
-        f'<defs><clipPath id="plot"><rect width="{_WIDTH}" height="{_HEIGHT + 2}"/></clipPath>',
+        f'<defs><clipPath id="plot"><rect width="{across}" height="{_HEIGHT + 2}"/></clipPath>',
         "</defs>",
         _text(middle, 20, chart.title, 'text-anchor="middle" font-weight="bold" font-size="14"'),
         _text(middle, bottom + 34, chart.x_label, 'text-anchor="middle"'),
@@ -109,17 +113,17 @@ def chart_svg(chart: Chart) -> str:
         ),
     ]
     for tick in _ticks(x0, x1):
-        x = _LEFT + (tick - x0) / (x1 - x0) * _WIDTH
+        x = _LEFT + (tick - x0) / (x1 - x0) * across
         parts.append(f'<path d="M{x:.1f} {_TOP}V{bottom}" stroke="#e3e3e3"/>')
         parts.append(_text(x, bottom + 16, f"{tick:g}", 'text-anchor="middle"'))
     for tick in _ticks(y0, y1):
         y = bottom - (tick - y0) / (y1 - y0) * _HEIGHT
-        parts.append(f'<path d="M{_LEFT} {y:.1f}h{_WIDTH}" stroke="#e3e3e3"/>')
+        parts.append(f'<path d="M{_LEFT} {y:.1f}h{across}" stroke="#e3e3e3"/>')
         parts.append(_text(_LEFT - 6, y + 4, f"{tick:g}", 'text-anchor="end"'))
     placed = f'transform="translate({_LEFT} {_TOP - 1})" clip-path="url(#plot)"'
     for row, (curve, style) in enumerate(chart.styled()):
         xs, ys = chart.drawn(curve)
-        path = _path((xs - x0) / (x1 - x0) * _WIDTH, (y1 - ys) / (y1 - y0) * _HEIGHT + 1)
+        path = _path((xs - x0) / (x1 - x0) * across, (y1 - ys) / (y1 - y0) * _HEIGHT + 1)
         dashes = " ".join(f"{length * 1.6:g}" for length in style.dashes) or "none"
         pen = f'fill="none" stroke="{style.colour}" stroke-width="1.6" stroke-dasharray="{dashes}"'
         y = bottom + 54 + row * _ROW

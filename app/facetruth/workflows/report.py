@@ -6,6 +6,7 @@ import io
 import math
 import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
@@ -15,6 +16,7 @@ from facetruth.workflows.charts import Chart, as_text, chart_svg
 
 Cell: TypeAlias = str | int | float | None
 PAGE = "report.html"
+_PERCENTAGE = re.compile(r"[0-9.]+%")
 
 
 class Table(NamedTuple):
@@ -83,8 +85,8 @@ def page_html(title: str, parts: Sequence[Part]) -> str:
 
 def table_csv(table: Table) -> str:
     text = io.StringIO()
-    rows: list[Sequence[Cell]] = [table.header, *table.rows]
-    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    rows = chain([table.header], table.rows)
+    csv.writer(text).writerows([_inert(c) if isinstance(c, str) else c for c in r] for r in rows)
     return text.getvalue()
 
 
@@ -108,15 +110,15 @@ def cell_text(cell: Cell, digits: int = 4) -> str:
 
 
 def numeric_columns(table: Table) -> list[bool]:
-    columns = range(len(table.header))
-    return [not any(isinstance(row[column], str) for row in table.rows) for column in columns]
+    def is_words(cell: Cell) -> bool:
+        return isinstance(cell, str) and not _PERCENTAGE.fullmatch(cell)
+
+    return [not any(is_words(row[n]) for row in table.rows) for n in range(len(table.header))]
 
 
-def _inert(cell: Cell) -> Cell:
+def _inert(cell: str) -> str:
     """Keep a spreadsheet from taking a name or a note for a formula."""
-    if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")):
-        return f"'{cell}"
-    return cell
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def _file_name(title: str, suffix: str, taken: set[str]) -> str:

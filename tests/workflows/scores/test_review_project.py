@@ -1,12 +1,13 @@
 import pytest
 
 from facetruth import Box, FacetruthError, Kind, Project
+from facetruth.labels import Face, Mark
 from facetruth.tasks import Cancelled
 from facetruth.workflows import tracking
 from facetruth.workflows.demo_clips import FIRST, first_clip
 from facetruth.workflows.scores import comparison, review
 from facetruth.workflows.scores.clips import score_folder, score_tracking
-from facetruth.workflows.scores.inputs import Options
+from facetruth.workflows.scores.inputs import Options, Source
 from tests.support.projects import machine_finds, numbered_clip
 from tests.support.results import moving, numbered, otb
 
@@ -31,6 +32,16 @@ def test_a_fix_survives_another_review_and_leaves_the_file_alone(files):
     assert review.prepare_review(*files, Options())[0] == folder
     assert score_tracking(folder, files[2], Options()).totals()["f"] == 1
     assert files[1].read_bytes() == before
+
+
+def test_a_mot_result_keeps_its_confidences_and_is_cut_to_the_clip(files, tmp_path):
+    lines = [f"{n},7,11,41,30,40,{n / 100},-1,-1,-1\n" for n in range(1, 15)]
+    with Project.open(files[0]) as project:
+        for count in (12, 14):
+            (path := tmp_path / f"{count}.txt").write_text("".join(lines[:count]))
+            (side,) = comparison.compare(project, [Source(path)]).results
+            assert side.span == range(12) and bool(side.notices) == (count > 12)
+            assert side.faces[4] == [Face(7, Mark(Box(10, 40, 30, 40), score=0.05))]
 
 
 def test_other_work_in_the_project_is_left_alone(files):

@@ -16,9 +16,9 @@ from facetruth.labels import Box, State
 from facetruth.tasks import Progress
 from facetruth.ui.canvas import painting
 from facetruth.ui.canvas.viewport import Viewport
-from facetruth.ui.datasets.page import Page
 from facetruth.ui.images import to_qimage
 from facetruth.ui.loader import NEUTRAL, Picture
+from facetruth.ui.page import ProjectPage
 from facetruth.ui.theme import BACKDROP, FAILED, STATE_COLOURS
 from facetruth.ui.widgets import button, column, label, row
 from facetruth.workflows import audit as audits
@@ -61,7 +61,7 @@ class LabelView(QWidget):
                     )
 
 
-class AuditPage(Page):
+class AuditPage(ProjectPage):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.audit: Audit | None = None
@@ -93,6 +93,7 @@ class AuditPage(Page):
             Qt.Key.Key_Y: partial(self._judge, True),
             Qt.Key.Key_N: partial(self._judge, False),
             Qt.Key.Key_H: self._toggle_label,
+            **dict.fromkeys((Qt.Key.Key_Return, Qt.Key.Key_Enter), self._draw_first),
         }
         self.session.changed.connect(self._changed)
 
@@ -102,6 +103,11 @@ class AuditPage(Page):
             "Drawing a sample", work, lambda _: self.update_audit(), key="audit"
         )
         self.setFocus()
+
+    def _draw_first(self) -> None:
+        """A stray Enter must not replace a sample that stands."""
+        if self.audit is None or self.audit.void:
+            self.draw()
 
     def _changed(self) -> None:
         if self.alive and self.isVisible():

@@ -16,8 +16,8 @@ from facetruth.formats.text import plural
 from facetruth.media import read_image
 from facetruth.project import Project
 from facetruth.tasks import Progress
-from facetruth.ui.datasets.page import Page
 from facetruth.ui.images import to_qimage
+from facetruth.ui.page import ProjectPage
 from facetruth.ui.widgets import button, row
 from facetruth.workflows import duplicates
 from facetruth.workflows.duplicates import Copy, Round
@@ -26,11 +26,11 @@ if TYPE_CHECKING:
     from facetruth.ui.window import Window
 
 Key = Qt.Key
-_SMALLEST_CARD, _FEW = 200, 12
+_SMALLEST_CARD, _LARGEST_CARD, _FEW = 200, 900, 12
 _NAME_LENGTH = 44
 
 
-class DuplicatesPage(Page):
+class DuplicatesPage(ProjectPage):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self.group: list[Copy] = []
@@ -136,7 +136,7 @@ class DuplicatesPage(Page):
         self._again.setVisible(not group and not self._searching)
         self._choices.setEnabled(False)
         self._fit_cards()
-        side = 900 if len(group) <= _FEW else 2 * _SMALLEST_CARD
+        side = _LARGEST_CARD if len(group) <= _FEW else 2 * _SMALLEST_CARD
         root = self.project.media.root
 
         def work(progress: Progress) -> list[QImage]:
@@ -176,9 +176,11 @@ class DuplicatesPage(Page):
         """As large as they can be with all in view; many scroll."""
         count, words = max(len(self.group), 1), 2 * self.fontMetrics().lineSpacing() + 16
         width, height = self.cards.width() - 24, self.cards.height() - 8
+        tall = max((copy.size[1] / copy.size[0] for copy in self.group), default=1)
         cells = (QSize(width // n, height // math.ceil(count / n)) for n in range(1, count + 1))
-        cell = max(cells, key=lambda size: min(size.width(), size.height() - words))
+        cell = max(cells, key=lambda size: min(size.width() * tall, size.height() - words))
         cell = cell.expandedTo(QSize(_SMALLEST_CARD, _SMALLEST_CARD))
+        cell.setHeight(min(cell.height(), round(min(cell.width(), _LARGEST_CARD) * tall) + words))
         self.cards.setGridSize(cell)
         self.cards.setIconSize(cell - QSize(16, words))
         for number in range(self.cards.count()):

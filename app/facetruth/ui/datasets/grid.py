@@ -1,4 +1,4 @@
-"""A report's table as plain labels."""
+"""A report's table as plain labels, without its empty columns."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QGridLayout, QWidget
@@ -15,10 +15,12 @@ def table_grid(table: Table, digits: int = 4, most_rows: int | None = None) -> Q
     grid.setContentsMargins(0, 0, 0, 14)
     grid.setHorizontalSpacing(20)
     numeric, wide = numeric_columns(table), len(table.header)
+    filled = [n for n in range(wide) if any(row[n] is not None for row in table.rows)]
     for line, values in enumerate([table.header, *table.rows[:most_rows]]):
-        for place, text in enumerate(cell_text(value, digits) for value in values):
+        for place, column in enumerate(filled):
+            text = cell_text(values[column], digits)
             cell = label(text, muted=not line, wrap=len(text) > _LONG)
-            side = Qt.AlignmentFlag.AlignRight if numeric[place] else Qt.AlignmentFlag.AlignLeft
+            side = Qt.AlignmentFlag.AlignRight if numeric[column] else Qt.AlignmentFlag.AlignLeft
             cell.setAlignment(side | Qt.AlignmentFlag.AlignTop)
             grid.addWidget(cell, line, place)
             wide = place if cell.wordWrap() else wide

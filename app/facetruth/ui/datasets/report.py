@@ -3,17 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QFrame, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
 
 from facetruth.ui.datasets.grid import table_grid
-from facetruth.ui.datasets.page import Page
-from facetruth.ui.exchange.written import announce
-from facetruth.ui.widgets import button, column, label, row
+from facetruth.ui.evaluation.plot import ChartView
+from facetruth.ui.exchange.written import ask_for_report
+from facetruth.ui.page import ProjectPage
+from facetruth.ui.widgets import button, column, label
 from facetruth.workflows.charts import Chart
-from facetruth.workflows.fresh import unused
 from facetruth.workflows.report import Part, Table, write_report
 
 if TYPE_CHECKING:
@@ -28,8 +27,6 @@ def _table(table: Table) -> QWidget:
 
 
 def _chart(chart: Chart) -> QWidget:
-    from facetruth.ui.evaluation.plot import ChartView
-
     view = ChartView()
     view.show_chart(chart)
     view.setFixedHeight(240)
@@ -37,18 +34,19 @@ def _chart(chart: Chart) -> QWidget:
     return column(label(chart.title, bold=True), view)
 
 
-class ReportPage(Page):
+class ReportPage(ProjectPage):
     def __init__(self, window: Window) -> None:
-        super().__init__(window)
+        super().__init__(window, button("Save as a web page…", self._save))
+        self._name = ""
         self.parts: Sequence[Part] = ()
         self._area = QScrollArea(widgetResizable=True)
         self._area.setFrameShape(QFrame.Shape.NoFrame)
         self.setFocusProxy(self._area)
         self.body.addWidget(self._area, 1)
-        self.body.addWidget(row(button("Save as a web page…", self._ask_where), None))
 
-    def show_report(self, title: str, remark: str, parts: Sequence[Part]) -> None:
-        self.parts = parts
+    def show_report(self, name: str, title: str, remark: str, parts: Sequence[Part]) -> None:
+        """Its folder, if it is saved, is called after the media and `name`."""
+        self.parts, self._name = parts, f"{self.project.media.path.stem.replace('.', '-')}-{name}"
         self.tell(title, remark)
         widgets: list[QWidget] = []
         for part in parts:
@@ -61,9 +59,7 @@ class ReportPage(Page):
         self._area.setWidget(column(*widgets, None, margin=4))
         self.main.show_page(self)
 
-    def _ask_where(self) -> None:
-        start = str(self.project.folder.parent)
-        if parent := QFileDialog.getExistingDirectory(self, "Make the report's folder in", start):
-            out, title = unused(Path(parent), "data-set-report"), self.heading.text()
-            if page := self.session.attempt(lambda: write_report(out, title, self.parts)):
-                announce(self.main, page)
+    def _save(self) -> None:
+        title, parts = self.heading.text(), self.parts
+        about = self.project.folder.with_name(self._name)
+        ask_for_report(self.main, about, lambda out, _: write_report(out, title, parts))

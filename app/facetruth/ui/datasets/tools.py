@@ -64,14 +64,15 @@ class Tools:
 
     def _summarise(self, work: Callable[[Progress], summary.DataSummary]) -> None:
         def done(found: summary.DataSummary) -> None:
-            self._report.show_report(found.title, "", found.parts())
+            self._report.show_report("summary", found.title, "", found.parts())
 
         self._session.jobs.start("Summarising", work, done, key="summary")
 
     def show_agreement(self) -> None:
         if agreement := agreement_of(self.project):
             remark = "On the frames that both saw. Landmark error is a share of the face's size."
-            self._report.show_report("Agreement", remark, merge.agreement_parts(agreement))
+            parts = merge.agreement_parts(agreement)
+            self._report.show_report("agreement", "Agreement", remark, parts)
 
     def _ask(
         self,
@@ -116,6 +117,7 @@ class Tools:
                 }
                 window.notify(" ".join([str(merged), *merged.notes[:3]]), choices)
                 if merged.disputes:
+                    window.tabs.setCurrentIndex(0)  # the review queue
                     self._session.go(merged.disputes[0].frame, merged.disputes[0].track)
 
             window.library.open(media.path, merged.folder, propose=False, then=opened)

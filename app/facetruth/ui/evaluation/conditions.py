@@ -11,17 +11,15 @@ from PySide6.QtWidgets import (
     QDialogButtonBox,
     QFileDialog,
     QFormLayout,
-    QVBoxLayout,
-    QWidget,
 )
 
 from facetruth.datasets import conditions
 from facetruth.datasets.conditions import Conditions
-from facetruth.files import printable
 from facetruth.ui.evaluation.reviewer import Reviewer
 from facetruth.ui.evaluation.totals import ScoreTable
 from facetruth.ui.exchange.written import ask_for_report
-from facetruth.ui.widgets import button, label, row
+from facetruth.ui.page import Page
+from facetruth.ui.widgets import button
 from facetruth.ui.window import Window
 from facetruth.vision.trackers import TRACKERS
 from facetruth.workflows import tracking
@@ -34,30 +32,25 @@ from facetruth.workflows.scores.scores import Scores
 _HINT = "Choose a condition to list its clips, and click a clip to review its failures."
 
 
-class ConditionsPage(QWidget):
+class ConditionsPage(Page):
     """About the folder of clips that is open, or else the folder that the open clip is in."""
 
     def __init__(
         self, window: Window, reviewing: Callable[[Callable[[Reviewer], object]], object]
     ) -> None:
-        super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus)
-        self._window, self._session, self._reviewing = window, window.session, reviewing
+        super().__init__(
+            window,
+            button("Results folder…", self._choose_results),
+            button("Run the baselines", self._run_baselines),
+            button("Report…", self._choose_report),
+        )
+        self._session, self._reviewing = window.session, reviewing
         self._folder = self._results = Path()
         self._scores: Scores | None = None
         self._listed: list[str] = []
         self.table, self.clips = ScoreTable(), ScoreTable()
-        self._title, self._notice = label(bold=True), label(muted=True, wrap=True)
-        tools = row(
-            self._title,
-            None,
-            button("Results folder…", self._choose_results),
-            button("Run the baselines", self._run_baselines),
-            button("Report…", self._choose_report),
-            button("Back", window.show_picture),
-        )
-        layout = QVBoxLayout(self)
-        for widget, stretch in ((tools, 0), (self.table, 0), (self._notice, 0), (self.clips, 1)):
-            layout.addWidget(widget, stretch)
+        self.body.addWidget(self.table)
+        self.body.addWidget(self.clips, 1)
         self.table.itemSelectionChanged.connect(self._list_clips)
         self.clips.cellClicked.connect(lambda number, _: self._review(self._listed[number]))
         self._session.jobs.changed.connect(self._after_demo)
@@ -70,11 +63,11 @@ class ConditionsPage(QWidget):
             self.load()
 
     def load(self, results: Path | None = None) -> None:
-        folder = self._window.library.folder or self._session.project.media.path.absolute().parent
+        folder = self.main.library.folder or self._session.project.media.path.absolute().parent
         if results or folder != self._folder:
             self._folder, self._results = folder, results or folder / tracking.RESULTS
         given = [self._results] if results or self._results.exists() else []
-        self._title.setText(printable(f"{TITLE}: {folder.name}"))
+        self.tell(f"{TITLE}: {folder.name}", self.remark.text())
         self._session.jobs.start(
             "Scoring the clips",
             lambda progress: clips.score_folder(folder, given, progress),
@@ -97,7 +90,7 @@ class ConditionsPage(QWidget):
             notices = [*scores.errors, f"There are no results for these clips in {self._results}."]
         if self._session.jobs.find("demo"):
             notices = ["The demo is still making its clips and results."]
-        self._notice.setText(printable(" ".join([*notices[:4], _HINT])))
+        self.tell(self.heading.text(), " ".join([*notices[:4], _HINT]))
         self._list_clips()
 
     def _list_clips(self) -> None:
@@ -119,7 +112,7 @@ class ConditionsPage(QWidget):
         self.clips.clearSelection()
 
     def _review(self, name: str) -> None:
-        window, session, folder, results = self._window, self._session, self._folder, self._results
+        window, session, folder, results = self.main, self._session, self._folder, self._results
 
         def found(files: tuple[Path, list[Source]]) -> None:
             def opened() -> None:
@@ -145,7 +138,7 @@ class ConditionsPage(QWidget):
     def _choose_report(self) -> None:
         if scores := self._scores:
             ask_for_report(
-                self._window,
+                self.main,
                 self._folder,
                 lambda folder, progress: reporting.write_scores(scores, folder, progress=progress),
             )

@@ -30,9 +30,10 @@ from facetruth.ui.evaluation.totals import ScoreTable, swatch
 from facetruth.ui.widgets import action_button, column, label, row
 from facetruth.ui.window import Window
 from facetruth.workflows.charts import TRUTH_STYLE, as_text, result_style
+from facetruth.workflows.report import Table
 from facetruth.workflows.scores.comparison import Mode
 from facetruth.workflows.scores.detections import DetectionEvaluation
-from facetruth.workflows.scores.evaluation import summary_table
+from facetruth.workflows.scores.figures import MEANINGS
 from facetruth.workflows.scores.tracks import TrackingEvaluation
 
 _COLUMNS = {
@@ -49,10 +50,12 @@ _COLUMNS = {
     "misses": "misses",
     "false_positives": "false alarms",
     "median": "median",
-    "auc": "auc",
+    "auc": "AUC",
     "failure_rate": "failures",
     "threshold": "up to",
-    **{key: key for key in ("mota", "idf1", "hota", "motp", "id_switches", "lost")},
+    **{key: key.upper() for key in ("mota", "idf1", "hota", "motp")},
+    "id_switches": "id switches",
+    "lost": "lost",
 }
 """The totals that the panel has room for, with their headings."""
 _MOST_ROWS, _LONGEST_NOTICE = 6, 170
@@ -92,15 +95,10 @@ class Panel(QWidget):
     def _lay_out(self) -> None:
         commands = self._window.commands
         add, more = QMenu(self), QMenu(self)
-        add.addAction(commands["Load results…"])
-        add.addAction(
-            "Load a folder as one result…",
-            lambda: files.choose_result_folder(self._window, self.reviewer),
-        )
+        add.addActions([commands["Load results…"], commands["Load a folder as one result…"]])
         add.addMenu(commands.menu("Tools/Run a tracker"))
         add.addMenu(commands.menu("Tools/Run a detector"))
-        remove = more.addAction("Remove the chosen result", self.reviewer.remove)
-        more.aboutToShow.connect(lambda: remove.setEnabled(bool(self.reviewer.sources)))
+        more.addAction(commands["Remove the chosen result"])
         more.addSeparator()
         wanted = (
             "Export a video with the overlays…",
@@ -108,7 +106,7 @@ class Panel(QWidget):
             "Conditions of this clip…",
             "Score pairs…",
         )
-        more.addActions([item for action, item in commands.table.items() if action.text in wanted])
+        more.addActions([commands[text] for text in wanted])
         buttons = [QPushButton(text) for text in ("Add", "More")]
         for button, menu in zip(buttons, (add, more), strict=True):
             button.setMenu(menu)
@@ -147,9 +145,9 @@ class Panel(QWidget):
         ):
             layout.addWidget(widget)
         layout.addWidget(self._lower, 1)
-        load = action_button(commands["Load results…"], "Load results…")
-        load.setAutoRaise(False)
-        self._start = column(None, self._empty, row(None, load, None), None)
+        self._load = action_button(commands["Load results…"], "Load results…")
+        self._load.setAutoRaise(False)
+        self._start = column(None, self._empty, row(None, self._load, None), None)
         layout.addWidget(self._start, 1)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -177,6 +175,7 @@ class Panel(QWidget):
         self.notice.setToolTip("".join(f"<p>{as_text(notice)}</p>" for notice in notices))
         self._empty.setText(text or ("Scoring…" if self.reviewer.sources else _EMPTY))
         self._start.setVisible(not evaluations)
+        self._load.setVisible(not self.reviewer.sources)
         for widget in (self._lower, self.notice):
             widget.setVisible(bool(evaluations))
         titles = [printable(chart.title).replace("&", "&&") for chart in view.charts]
@@ -199,15 +198,14 @@ class Panel(QWidget):
         summaries = [own.summary for own in view.outcomes]
         summaries = summaries or [[{"result": side.name}] for side in view.comparison.results]
         self._owners = [number for number, rows in enumerate(summaries) for _ in rows]
-        rows = [
-            {title: own[key] for key, title in _COLUMNS.items() if key in own}
-            for summary in summaries
-            for own in summary
-        ]
+        rows = [own for summary in summaries for own in summary]
+        keys = [key for key in _COLUMNS if any(key in own for own in rows)]
         if all(own.get("subset") == "all" for own in rows):
-            rows = [{key: cell for key, cell in own.items() if key != "subset"} for own in rows]
+            keys = [key for key in keys if key != "subset"]
         self.totals.show_table(
-            summary_table("", rows), [swatch(result_style(n)) for n in self._owners]
+            Table("", [_COLUMNS[key] for key in keys], [list(map(own.get, keys)) for own in rows]),
+            [swatch(result_style(number)) for number in self._owners],
+            [MEANINGS.get(key, "") for key in keys],
         )
         self.totals.setVisible(bool(rows))
         self.totals.setFixedHeight(self.totals.height_for(min(len(rows), _MOST_ROWS)))
@@ -295,6 +293,9 @@ class Panel(QWidget):
 
     def choose_results(self) -> None:
         files.choose_results(self._window, self.reviewer)
+
+    def choose_result_folder(self) -> None:
+        files.choose_result_folder(self._window, self.reviewer)
 
     def choose_report(self) -> None:
         files.choose_report(self._window, self.reviewer)

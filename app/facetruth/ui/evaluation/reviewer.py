@@ -150,6 +150,8 @@ class Reviewer(QObject):
         self._afresh |= any(path in new for path in known)
         self.sources = list((dict(zip(known, self.sources, strict=True)) | new).values())
         self._mode = self._mode if known else None
+        if not known:
+            self.scored.emit()  # so that the empty panel says that it is scoring
         self._rescore()
 
     def remove(self) -> None:

@@ -13,18 +13,6 @@ from facetruth.workflows.charts import LineStyle
 from facetruth.workflows.report import Table, cell_text, numeric_columns
 
 _SWATCH = QSize(30, 12)
-_REPEATS = "As in OTB, a lost frame repeats the last box"
-_MEANINGS = {
-    "f": "The harmonic mean of precision and recall, averaged over the frames",
-    "prec.": "Precision: the share of the result's box that lies on the true one",
-    "recall": "The share of the true box that the result covers",
-    "success": "The area under OTB's success curve; 0.952 is perfect. " + _REPEATS,
-    "20 px": "The share of frames whose centre is within 20 px of the true one. " + _REPEATS,
-    "lost": "True faces for which the result has no box",
-    "found": "The share of true faces that a detection overlaps by more than half",
-    "continuous": "As found, with each face weighted by its overlap",
-    "false alarms": "Boxes that belong to no face",
-}
 
 
 @cache
@@ -64,13 +52,16 @@ class ScoreTable(QTableWidget):
         self.horizontalHeader().setMaximumSectionSize(420)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
 
-    def show_table(self, table: Table, icons: Sequence[QIcon] = ()) -> None:
+    def show_table(
+        self, table: Table, icons: Sequence[QIcon] = (), tips: Sequence[str] = ()
+    ) -> None:
+        """`icons` go with the rows, and `tips` with the headings."""
         self.setRowCount(len(table.rows))
         self.setColumnCount(len(table.header))
         self.setHorizontalHeaderLabels([printable(title) for title in table.header])
-        for column, title in enumerate(table.header):
+        for column, tip in enumerate(tips):
             if heading := self.horizontalHeaderItem(column):
-                heading.setToolTip(_MEANINGS.get(title, ""))
+                heading.setToolTip(tip)
         numeric = numeric_columns(table)
         for number, cells in enumerate(table.rows):
             for column, cell in enumerate(cells):

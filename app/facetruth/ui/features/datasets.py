@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF
@@ -12,6 +13,7 @@ from facetruth.labels import Kind, Shape
 from facetruth.ui.actions import Action, Needs
 from facetruth.ui.canvas import painting
 from facetruth.ui.canvas.viewport import Viewport
+from facetruth.ui.late_imports import when_loaded
 
 if TYPE_CHECKING:
     from facetruth.ui.datasets.tools import Tools
@@ -67,12 +69,14 @@ def install(window: Window) -> None:
     made: list[Tools] = []
     session.closed.connect(made.clear)
 
-    def tools() -> Tools:
-        if not made:
+    def tool(use: Callable[[Tools], object]) -> Callable[[], None]:
+        def run() -> None:
             from facetruth.ui.datasets.tools import Tools
 
-            made.append(Tools(window))
-        return made[0]
+            made[:] = made or [Tools(window)]
+            use(made[0])
+
+        return lambda: when_loaded(session, "datasets.tools", run)
 
     def is_aside() -> bool:
         return bool(session.frame and session.frame.aside)
@@ -82,7 +86,7 @@ def install(window: Window) -> None:
             "Tools",
             100,
             "Find duplicates",
-            lambda: tools().find_duplicates(),
+            tool(lambda tools: tools.find_duplicates()),
             enabled=lambda: session.project.media.names and len(session.project) > 1,
         ),
         Action(
@@ -96,12 +100,12 @@ def install(window: Window) -> None:
             enabled=lambda: session.project.media.names,
             checked=is_aside,
         ),
-        Action("Tools", 102, "Merge annotators…", lambda: tools().merge()),
+        Action("Tools", 102, "Merge annotators…", tool(lambda tools: tools.merge())),
         Action(
             "Tools",
             103,
             "Agreement",
-            lambda: tools().show_agreement(),
+            tool(lambda tools: tools.show_agreement()),
             enabled=lambda: versions.names,
         ),
         Action(
@@ -112,21 +116,21 @@ def install(window: Window) -> None:
             enabled=lambda: versions.names,
             checked=lambda: versions.wanted and bool(versions.names),
         ),
-        Action("Tools", 105, "Audit", lambda: tools().audit()),
-        Action("Tools", 200, "Data-set summary", lambda: tools().summarise()),
+        Action("Tools", 105, "Audit", tool(lambda tools: tools.audit())),
+        Action("Tools", 200, "Data-set summary", tool(lambda tools: tools.summarise())),
         Action(
             "Tools",
             201,
             "Summary of all the clips",
-            lambda: tools().summarise_clips(),
+            tool(lambda tools: tools.summarise_clips()),
             enabled=lambda: window.library.clips,
         ),
         Action(
             "Tools",
             202,
             "Export folds…",
-            lambda: tools().export_folds(),
+            tool(lambda tools: tools.export_folds()),
             enabled=lambda: not session.project.media.is_sequence,
         ),
-        Action("Tools", 203, "Export face crops…", lambda: tools().export_crops()),
+        Action("Tools", 203, "Export face crops…", tool(lambda tools: tools.export_crops())),
     )

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QSize, Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from facetruth.tasks import Progress
 from facetruth.ui.actions import Action, Needs
+from facetruth.ui.late_imports import when_loaded
 
 if TYPE_CHECKING:
     from facetruth.ui.evaluation.conditions import ConditionsPage
@@ -40,7 +39,6 @@ class Evaluating(QObject):
     def __init__(self, window: Window) -> None:
         super().__init__(window)
         self._window, self._tab = window, _Tab()
-        self._loaded = False
         self.made: Panel | None = None
         self.page: ConditionsPage | None = None
         self._show_tab = window.add_tab("Evaluation", self._make_tab)
@@ -49,23 +47,8 @@ class Evaluating(QObject):
     def of(window: Window) -> Evaluating:
         return next(child for child in window.children() if isinstance(child, Evaluating))
 
-    def _when_loaded(self, then: Callable[[], object]) -> None:
-        """The imports take 0.3 s, so a job does them."""
-        session = self._window.session
-
-        def load(progress: Progress) -> None:
-            for module in ("panel", "conditions"):
-                import_module(f"facetruth.ui.evaluation.{module}")
-            self._loaded = True
-
-        def ended() -> None:
-            if self._loaded and session.is_open:
-                then()
-
-        if self._loaded:
-            then()
-        else:
-            session.jobs.start("", load, ended=ended)
+    def _when_loaded(self, then: Callable[[], object], part: str = "panel") -> None:
+        when_loaded(self._window.session, f"evaluation.{part}", then)
 
     def _make_tab(self) -> QWidget:
         self._when_loaded(self._fill_tab)
@@ -99,7 +82,7 @@ class Evaluating(QObject):
             self._window.show_page(self.page)
             self.page.load(results)
 
-        self._when_loaded(show)
+        self._when_loaded(show, "conditions")
 
     def set_conditions(self) -> None:
         def show() -> None:
@@ -107,10 +90,13 @@ class Evaluating(QObject):
 
             ConditionsDialog(self._window).open()
 
-        self._when_loaded(show)
+        self._when_loaded(show, "conditions")
 
     def has_results(self) -> bool:
         return bool(self.made and self.made.reviewer.view.evaluations)
+
+    def has_sources(self) -> bool:
+        return bool(self.made and self.made.reviewer.sources)
 
     def has_several(self) -> bool:
         return bool(self.made and len(self.made.reviewer.view.evaluations) > 1)
@@ -161,13 +147,20 @@ def install(window: Window) -> None:
     window.commands.add(
         tool(0, "Evaluate", lambda panel: None, "Ctrl+R"),
         tool(1, "Load results…", lambda panel: panel.choose_results(), "Ctrl+L"),
+        tool(2, "Load a folder as one result…", lambda panel: panel.choose_result_folder()),
         *(
-            Action("Tools/Run a tracker", 2, title, partial(track, name), enabled=own.is_sequence)
+            Action("Tools/Run a tracker", 3, title, partial(track, name), enabled=own.is_sequence)
             for name, title in TRACKERS.items()
         ),
         *(
-            Action("Tools/Run a detector", 3, f"{title} detector", partial(detect, engine))
+            Action("Tools/Run a detector", 4, f"{title} detector", partial(detect, engine))
             for engine, title in DETECTORS.items()
+        ),
+        tool(
+            8,
+            "Remove the chosen result",
+            lambda panel: panel.reviewer.remove(),
+            enabled=own.has_sources,
         ),
         tool(
             9,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
     from facetruth.workflows.score_pairs import PairResult
 
 _TABLES = "Tables (*.csv *.txt);;All files (*)"
+_PAGES = "facetruth.ui.pair_pages"
+"""It takes 0.3 s to import, so the jobs do that."""
 
 
 class Pairs:
@@ -51,6 +54,7 @@ class Pairs:
         )
 
         def work(progress: Progress) -> RatingSession:
+            import_module(_PAGES)
             from facetruth.datasets.verification.protocol import read_protocol
             from facetruth.workflows.rate_pairs import RatingSession
 
@@ -66,14 +70,14 @@ class Pairs:
 
     def score(self) -> None:
         if folder := self._ask_splits():
-            name, _ = QFileDialog.getOpenFileName(self._window, "Scores: a,b,score", "", _TABLES)
+            name, _ = QFileDialog.getOpenFileName(self._window, "Scores: a,b,score", ".", _TABLES)
             if name:
                 self._score(folder, Path(name))
 
     def combine(self) -> None:
         if not (folder := self._ask_splits()):
             return
-        names, _ = QFileDialog.getOpenFileNames(self._window, "A file per rater", "", _TABLES)
+        names, _ = QFileDialog.getOpenFileNames(self._window, "A file per rater", ".", _TABLES)
         if names:
             start = str(Path(names[0]).with_name("people.csv"))
             out, _ = QFileDialog.getSaveFileName(self._window, "Save the means", start, _TABLES)
@@ -83,31 +87,32 @@ class Pairs:
     def _score(
         self, folder: Path, file: Path, raters: Sequence[Path] = (), partial: bool = False
     ) -> None:
-        from facetruth.datasets.verification.protocol import read_protocol
-        from facetruth.ui.pair_pages import ResultPage
-        from facetruth.workflows.rate_pairs import combine_ratings
-        from facetruth.workflows.score_pairs import MissingScores, score_file
-
         def work(progress: Progress) -> tuple[PairResult, list[Table], list[Gallery | str]]:
+            import_module(_PAGES)
+            from facetruth.datasets.verification.protocol import read_protocol
+            from facetruth.workflows.rate_pairs import combine_ratings
+            from facetruth.workflows.score_pairs import score_file
+
             protocol = read_protocol(folder)
             tables = [combine_ratings(protocol, raters, file)] if raters else []
             result = score_file(protocol, file, partial)
             return result, tables, result.galleries()
 
+        def done(found: tuple[PairResult, list[Table], list[Gallery | str]]) -> None:
+            from facetruth.ui.pair_pages import ResultPage
+
+            self._show(ResultPage(self._window, *found))
+
         def failed(error: Exception) -> None:
+            from facetruth.workflows.score_pairs import MissingScores
+
             if isinstance(error, MissingScores):
                 rest = {"Score the rest": lambda: self._score(folder, file, partial=True)}
                 self._window.notify(str(error), {**rest, "Dismiss": lambda: None})
             else:
                 self._window.report(error)
 
-        self._window.session.jobs.start(
-            "Scoring pairs",
-            work,
-            lambda found: self._show(ResultPage(self._window, *found)),
-            key="pairs",
-            failed=failed,
-        )
+        self._window.session.jobs.start("Scoring pairs", work, done, key="pairs", failed=failed)
 
 
 def install(window: Window) -> None:

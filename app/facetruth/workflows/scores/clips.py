@@ -15,7 +15,8 @@ from facetruth.tasks import Progress, collector_paused, counted, silent
 from facetruth.workflows.report import Cell
 from facetruth.workflows.scores import folders, inputs
 from facetruth.workflows.scores.by_condition import add_conditions
-from facetruth.workflows.scores.evaluation import joined_charts, summary_table
+from facetruth.workflows.scores.evaluation import joined_charts
+from facetruth.workflows.scores.figures import summary_table
 from facetruth.workflows.scores.inputs import Options
 from facetruth.workflows.scores.mot_rows import mot_side
 from facetruth.workflows.scores.scores import Case, Scores

@@ -1,7 +1,7 @@
 """One result scored against the truth, in the terms that commands, reports and the panel share."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -13,12 +13,6 @@ from facetruth.scoring.failures import Failure, FailureKind
 from facetruth.workflows.charts import Chart
 from facetruth.workflows.report import Cell, Table
 from facetruth.workflows.scores.side import Side
-
-TITLES = {
-    "success_auc": "success AUC",
-    "precision_20px": "within 20 px",
-    **{key: key.upper() for key in ("mota", "motp", "idf1", "hota", "auc")},
-}
 
 
 class Drawing(NamedTuple):
@@ -95,12 +89,6 @@ class Evaluation(ABC):
     def place(self, failure: Failure) -> str:
         first, last = self.title(failure.first), self.title(failure.last)
         return first if first == last else f"{first}–{last}"
-
-
-def summary_table(title: str, rows: Sequence[Mapping[str, Cell]]) -> Table:
-    keys = list(dict.fromkeys(key for row in rows for key in row))
-    header = [TITLES.get(key, key.replace("_", " ")) for key in keys]
-    return Table(title, header, [[row.get(key) for key in keys] for row in rows])
 
 
 def joined_charts(charts: Iterable[Chart]) -> list[Chart]:

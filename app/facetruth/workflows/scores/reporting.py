@@ -17,6 +17,7 @@ from facetruth.workflows.charts import Chart, Curve, result_style
 from facetruth.workflows.report import Cell, Gallery, Part, Picture, Table, write_report
 from facetruth.workflows.scores import pictures, video
 from facetruth.workflows.scores.evaluation import Evaluation
+from facetruth.workflows.scores.figures import glossary
 from facetruth.workflows.scores.notes import Note, note_on, notes_of
 from facetruth.workflows.scores.scores import Case, Scores
 from facetruth.workflows.scores.tracks import TrackingEvaluation
@@ -45,7 +46,7 @@ def write_scores(
             opened = nullcontext()
         with opened as media:
             parts += _case_parts(case, prefix, media, said, each, progress)
-    return write_report(folder, scores.title, parts)
+    return write_report(folder, scores.title, [*parts, glossary(scores.tables[0])])
 
 
 def write_overlays(scores: Scores, out: Path, progress: Progress = silent) -> Path:
@@ -85,7 +86,7 @@ def _case_parts(
     in_time = isinstance(evaluations[0], TrackingEvaluation)
     if in_time:
         curves = [_curve(evaluation) for evaluation in evaluations]
-        yield Chart(f"{prefix}Score per frame", "Frame", "f", curves)
+        yield Chart(f"{prefix}Score per frame", "Frame", "f", curves, wide=True)
     names = [evaluation.result.name for evaluation in evaluations]
     if own := [note for note in notes if note.result in names]:
         yield Table(f"{prefix}Notes", ("result", "where", "face", "failure", "note"), own)
@@ -126,8 +127,8 @@ def _case_parts(
 def _caption(evaluation: Evaluation, failure: Failure, note: str, in_time: bool) -> str:
     place = evaluation.place(failure)
     if in_time:
-        within = f" of {place}" * (failure.last > failure.first)
-        place = f"Frame {evaluation.title(failure.shown)}{within}"
+        shown = evaluation.title(failure.shown)
+        place = f"Frame {shown}" + f", in frames {place}" * (place != shown)
     return "\n".join(filter(None, (failure.title, place, note)))
 
 

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from facetruth.media import Media
 from facetruth.workflows.charts import Chart
 from facetruth.workflows.report import Table, table_text
-from facetruth.workflows.scores.evaluation import Evaluation, joined_charts, summary_table
+from facetruth.workflows.scores.evaluation import Evaluation, joined_charts
+from facetruth.workflows.scores.figures import summary_table
 
 
 class Case(NamedTuple):

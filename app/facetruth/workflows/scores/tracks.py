@@ -163,9 +163,9 @@ class TrackingEvaluation(Evaluation):
         values: Sequence[Floats],
     ) -> Table:
         true, found = self.true, self.found
-        ids = [None if row == NONE else int(found.tracks[row]) for row in partner.tolist()]
+        ids = np.append(found.tracks.astype(object), [None])[partner].tolist()  # NONE is last
         columns = [(true.frames + 1).tolist(), true.tracks.tolist(), ids, words.tolist()]
-        columns += [[None if v != v else round(v, 6) for v in part.tolist()] for part in values]
+        columns += [[None if v != v else v for v in part.round(6).tolist()] for part in values]
         rows: list[Sequence[Cell]] = list(zip(*columns, strict=True))
         for frame, track in np.c_[found.frames + 1, found.tracks][stray].tolist():
             rows.append([frame, None, track, "false alarm", *[None] * len(names)])

@@ -17,26 +17,20 @@ if TYPE_CHECKING:
 
 
 class Page(QWidget):
-    """It lasts as long as the project that was open when it was made."""
+    """`tools` stand beside the heading."""
 
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: Window, *tools: QWidget) -> None:
         super().__init__(focusPolicy=Qt.FocusPolicy.StrongFocus)
-        self.main, self.session, self.project = window, window.session, window.session.project
+        self.main = window
         self.keys: dict[int, Callable[[], object]] = {}
         self.heading, self.remark = label(bold=True, wrap=True), label(muted=True, wrap=True)
         font = self.heading.font()
         font.setPointSizeF(font.pointSizeF() * 1.3)
         self.heading.setFont(font)
-        self.body = QVBoxLayout(self)
-        top = row(self.heading, button("Back to the picture (Esc)", window.show_picture))
         self.heading.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.body.addWidget(top)
+        self.body = QVBoxLayout(self)
+        self.body.addWidget(row(self.heading, *tools, button("Back (Esc)", window.show_picture)))
         self.body.addWidget(self.remark)
-        self.session.closed.connect(self.deleteLater)
-
-    @property
-    def alive(self) -> bool:
-        return self.session.is_open and self.session.project is self.project
 
     def tell(self, heading: str, remark: str = "") -> None:
         self.heading.setText(printable(heading))
@@ -46,7 +40,22 @@ class Page(QWidget):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """A key held down decides nothing more, since nobody would have looked."""
         plain = not event.modifiers() & Qt.KeyboardModifier.ControlModifier
-        if (run := self.keys.get(event.key())) is None or not plain:
+        if event.key() == Qt.Key.Key_Escape:  # its menu item is off while nothing is open
+            self.main.show_picture()
+        elif (run := self.keys.get(event.key())) is None or not plain:
             super().keyPressEvent(event)
         elif not event.isAutoRepeat():
             run()
+
+
+class ProjectPage(Page):
+    """It lasts as long as the project that was open when it was made."""
+
+    def __init__(self, window: Window, *tools: QWidget) -> None:
+        super().__init__(window, *tools)
+        self.session, self.project = window.session, window.session.project
+        self.session.closed.connect(self.deleteLater)
+
+    @property
+    def alive(self) -> bool:
+        return self.session.is_open and self.session.project is self.project
