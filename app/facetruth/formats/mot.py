@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from facetruth.formats import columns
+from facetruth.formats import columns, text
 from facetruth.formats.labelset import LabelSet
 from facetruth.formats.reading import Reading
 from facetruth.formats.source import Source
@@ -43,9 +43,11 @@ def read_rows(path: Path) -> Floats:
     source = Source(path)
     columns.check_order(source, _ORDER)
     try:
-        table = np.loadtxt([line for _, line in source.body] or ["0"], delimiter=",", ndmin=2)
-        if table.shape[1] in _WIDTHS:
-            return np.pad(table, ((0, 0), (0, 3)), constant_values=-1)[:, :9]
+        if first := source.first_lines[source.titles :][:1]:
+            lines = text.raw_lines(source.text)[first[0][0] - 1 :]
+            table = np.loadtxt(lines, delimiter=",", ndmin=2)
+            if table.shape[1] in _WIDTHS:
+                return np.pad(table, ((0, 0), (0, 3)), constant_values=-1)[:, :9]
     except ValueError:
         pass  # the slow way copes with it, or names the line
     padded = [(values + [-1.0] * 3)[:9] for _, values in rows(source, Reading(LabelSet()))]

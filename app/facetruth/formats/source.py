@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MAX_FRAME = 10_000_000
 MAX_COORDINATE = 1e7
-_SAMPLE = 40
+_SAMPLE, _START = 40, 1 << 16
 
 
 class Source:
@@ -78,8 +78,17 @@ class Source:
         return text.split_lines(self.path, self.text)
 
     @cached_property
+    def first_lines(self) -> list[tuple[int, str]]:
+        """Enough of `lines` to recognise a table by, without splitting all of a large file."""
+        if end := self.text.find("\n", _START) + 1:
+            found = text.split_lines(self.path, self.text[:end])
+            if text.count_titles(found) + _SAMPLE <= len(found):
+                return found
+        return self.lines
+
+    @cached_property
     def titles(self) -> int:
-        return text.count_titles(self.lines)
+        return text.count_titles(self.first_lines)
 
     @property
     def body(self) -> list[tuple[int, str]]:
@@ -89,12 +98,12 @@ class Source:
     @property
     def head(self) -> list[str]:
         """The first lines, to recognise a table by."""
-        return [line for _, line in self.lines[:_SAMPLE]]
+        return [line for _, line in self.first_lines[:_SAMPLE]]
 
     @cached_property
     def sample(self) -> list[list[float]]:
         """The first rows of the usual width, if the file is mostly such rows of numbers."""
-        found = [text.fields(line) for _, line in self.lines[self.titles : self.titles + _SAMPLE]]
+        found = [text.fields(line) for _, line in self.first_lines[self.titles :][:_SAMPLE]]
         numeric = [row for row in found if all(map(text.is_number, row))]
         if not numeric:
             return []

@@ -6,6 +6,8 @@ import numpy as np
 
 from facetruth.labels.shapes import Box, Floats
 
+_FEW = 16
+
 
 def box_array(boxes: Sequence[Box]) -> Floats:
     return np.array(boxes, dtype=np.float64).reshape(-1, 4)
@@ -36,14 +38,17 @@ def pair_up(a: Sequence[Box], b: Sequence[Box], least: float) -> list[tuple[int,
     """Match boxes one to one, best IoU first, down to IoU `least`. Gives index pairs."""
     if not a or not b:
         return []
-    if len(a) == len(b) == 1:  # the usual case, and ten times as fast without arrays
-        return [(0, 0)] if a[0].iou(b[0]) >= least else []
-    overlap = ious(box_array(a)[:, None], box_array(b)[None])
-    rows, columns = np.nonzero(overlap >= least)
-    order = np.argsort(-overlap[rows, columns], kind="stable")
+    if len(a) * len(b) <= _FEW:  # the usual case, and several times as fast without arrays
+        every = [(-x.iou(y), i, j) for i, x in enumerate(a) for j, y in enumerate(b)]
+        ranked = [(i, j) for worse, i, j in sorted(every) if -worse >= least]
+    else:
+        overlap = ious(box_array(a)[:, None], box_array(b)[None])
+        rows, columns = np.nonzero(overlap >= least)
+        order = np.argsort(-overlap[rows, columns], kind="stable")
+        ranked = list(zip(rows[order].tolist(), columns[order].tolist(), strict=True))
     pairs: dict[int, int] = {}
     taken: set[int] = set()
-    for row, column in zip(rows[order].tolist(), columns[order].tolist(), strict=True):
+    for row, column in ranked:
         if row not in pairs and column not in taken:
             pairs[row] = column
             taken.add(column)

@@ -70,8 +70,8 @@ class Box(NamedTuple):
 
     def overlap(self, other: Box) -> float:
         """The area that two boxes share."""
-        width = min(self.right, other.right) - max(self.x, other.x)
-        height = min(self.bottom, other.bottom) - max(self.y, other.y)
+        (x, y, w, h), (x2, y2, w2, h2) = self, other
+        width, height = min(x + w, x2 + w2) - max(x, x2), min(y + h, y2 + h2) - max(y, y2)
         return width * height if width > 0 and height > 0 else 0.0
 
     def iou(self, other: Box) -> float:

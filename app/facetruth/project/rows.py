@@ -68,7 +68,7 @@ class Row(NamedTuple):
         return Pose(pose) if pose else None, yaw, ignored
 
 
-def _pack(shape: Shape) -> bytes:
+def packed(shape: Shape) -> bytes:
     if isinstance(shape, Landmarks):
         flags = [sorted(map(int, points)) for points in (shape.pinned, shape.occluded)]
         values = array("d", [value for point in shape.points for value in point])
@@ -79,7 +79,7 @@ def _pack(shape: Shape) -> bytes:
 def mark_row(index: int, strand: int, layer: Layer, mark: Mark[Shape]) -> Row:
     shape, state, doubt, reason, score, author = mark
     standing = STATES.index(state), float(doubt), reason, float(score), author
-    return Row(index, strand, SUBJECTS[Kind.of(shape)], int(layer), *standing, _pack(shape))
+    return Row(index, strand, SUBJECTS[Kind.of(shape)], int(layer), *standing, packed(shape))
 
 
 def attributes_row(index: int, strand: int, layer: Layer, face: Face) -> Row:

@@ -2,13 +2,12 @@
 
 import base64
 
-from facetruth.labels import Mark, Shape
-from facetruth.project.rows import Layer, Row, mark_row
+from facetruth.labels import Kind, Shape
+from facetruth.project.rows import SUBJECTS, Layer, Row, packed
 
 
 def to_text(shape: Shape) -> str:
-    row = mark_row(0, 0, Layer.SAID, Mark(shape))
-    return f"{row.subject}{base64.b64encode(row.data).decode()}"
+    return f"{SUBJECTS[Kind.of(shape)]}{base64.b64encode(packed(shape)).decode()}"
 
 
 def from_text(text: str) -> Shape:
