@@ -15,13 +15,16 @@ from facetruth.workflows.overlay import outlines
 from facetruth.workflows.scores.evaluation import Drawing
 
 _MOST_NAMED = 3
+_CROWD = 20
+"""With more shapes, the results that are not chosen get a hairline, which is ten times as quick."""
 
 
 def paint_result(
     painter: QPainter, view: Viewport, drawing: Drawing, style: LineStyle, name: str | None
 ) -> None:
     """The chosen result has a `name`. It is bolder, and shows what is wrong with it."""
-    _paint_dashed(painter, view, drawing.shapes, style, 2.5 if name else 1.5)
+    width = 2.5 if name else 1.5 if len(drawing.shapes) <= _CROWD else 1
+    _paint_dashed(painter, view, drawing.shapes, style, width)
     if name is None:
         return
     painter.setPen(pen_of(ERROR_LINE, 1.5))
@@ -54,7 +57,7 @@ def _paint_dashed(
     edge.setWidthF(width + 1.5)
     edge.setDashPattern([length * width / edge.widthF() for length in style.dashes])
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for stroke in (edge, pen):
+    for stroke in (edge, pen) if width > 1 else (pen,):
         painter.setPen(stroke)
         painter.drawRects(boxes)  # in one call, as each call may wait for another thread
         for outline in rounds:

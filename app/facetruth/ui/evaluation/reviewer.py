@@ -1,12 +1,14 @@
 """The comparison that the window shows, and the person's place among its failures."""
 
+import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 
 from PySide6.QtCore import QObject, Signal
 
 from facetruth.project import Change
 from facetruth.scoring.failures import Failure, FailureKind
-from facetruth.tasks import Progress, urgently
+from facetruth.tasks import Progress, silent, urgently
 from facetruth.ui.playback import Playback
 from facetruth.ui.session import Session
 from facetruth.workflows.scores import comparison, review
@@ -15,6 +17,8 @@ from facetruth.workflows.scores.evaluation import Evaluation
 from facetruth.workflows.scores.inputs import Source
 from facetruth.workflows.scores.view import View
 
+_PAINTING = 0.06
+"""Seconds left to the window for painting a preview, before the rest is worked out."""
 _LEAD = 6
 """Frames shown before and after a looped stretch, as its cause often lies just before it."""
 
@@ -80,11 +84,13 @@ class Reviewer(QObject):
             return
 
         def work(progress: Progress) -> View:
-            scored = comparison.compare(project, sources, mode, earlier, changed, progress)
-            with urgently():  # ahead of the following and saving that the same fix has started
+            # A fix is scored ahead of the following and saving that it has started.
+            with nullcontext() if loading else urgently():
+                scored = comparison.compare(project, sources, mode, earlier, changed, progress)
                 if loading or scored is earlier or not (first := shown.preview(scored, frames)):
-                    return View.of(scored, thresholds, frames)
+                    return View.of(scored, thresholds, frames, progress if loading else silent)
             session.jobs.post(lambda: self._show(first) if self.view is shown else None)
+            time.sleep(_PAINTING)
             return View.of(scored, thresholds, frames, progress)
 
         def done(view: View) -> None:
