@@ -12,6 +12,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
@@ -22,6 +23,7 @@ from facetruth.assist.follow.follower import NEIGHBOURS, Batch, Corrections, Fol
 from facetruth.assist.follow.sightings import Frame, Sightings
 from facetruth.assist.follow.style import Style
 from facetruth.labels import Box, Image, Kind
+from facetruth.media import Media
 from facetruth.project.anchors import box_anchors, last_edited
 from facetruth.project.fitting import readable
 from facetruth.project.followed import changes
@@ -152,12 +154,17 @@ def _batches(
         progress(_WHAT, min(next(ticks), total), total)
 
     blur = int(min(box.height for box in said.boxes.values()) / _ENOUGH_DETAIL)
-    with _follower(project, progress) as follower, project.media.clone(blur=blur) as media:
+    with (
+        _follower(project, progress) as follower,
+        project.media.clone(cache_bytes=0) as onward,
+        project.media.clone(blur=blur) as backward,
+    ):
 
-        def read(index: int) -> Image | None:
+        def read(media: Media, index: int) -> Image | None:
             return readable(project.media if index in ahead else media, index)
 
-        for batch in follower.follow(said, legs, read, tick):
+        batches = follower.follow(said, legs, partial(read, onward), tick, partial(read, backward))
+        for batch in batches:
             yield batch, follower.sightings.engine.name
             ahead = range(0)
             tick()

@@ -111,17 +111,27 @@ class Follower:
         )
 
     def follow(
-        self, said: Corrections, legs: Sequence[Leg], read: Read, tick: Callable[[], None]
+        self,
+        said: Corrections,
+        legs: Sequence[Leg],
+        read: Read,
+        tick: Callable[[], None],
+        rewind: Read | None = None,
     ) -> Iterator[Batch]:
-        """Follow the legs by turns, in this order. `tick` is called per frame, and may cancel."""
+        """Follow the legs by turns, in this order. `tick` is called per frame, and may cancel.
+
+        `rewind` reads for the legs that go backward, which spares a video a seek at each turn.
+        """
+        reads = {FORWARD: read, BACKWARD: rewind or read}
         for leg in legs[:2]:
-            yield from self._preview(said, leg, read, tick)
+            yield from self._preview(said, leg, reads[leg.direction], tick)
         done = dict.fromkeys(legs, 1)
         while done:
             for leg, start in list(islice(done.items(), _BY_TURNS)):
                 length = leg.length(said)
                 stop = start + min(max(start, NEAR), _LARGEST_BATCH)
                 done[leg] = stop = length if stop >= length - 1 else stop
+                read = reads[leg.direction]
                 if self._extend(said, leg, stop, read, tick, self.sightings) >= length:
                     del done[leg]
                 last = leg not in done and leg._replace(direction=-leg.direction) not in done
