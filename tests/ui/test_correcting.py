@@ -55,6 +55,39 @@ def test_enter_passes_over_the_frames_that_are_being_followed(at_work, monkeypat
     assert at_work.session.index == 20
 
 
+def test_enter_passes_over_the_frames_that_its_own_accepting_will_follow(at_work):
+    at_work.draw(WIDER)
+    at_work.go(61)
+    at_work.wait()
+    at_work.press("Return")
+    assert at_work.session.index == 20
+
+
+def test_enter_within_a_stretch_tells_how_to_accept_all_of_it(at_work):
+    at_work.go(61)
+    at_work.wait()
+    at_work.press("Return")
+    assert at_work.session.index == 62
+    assert "Shift+Enter" in at_work.window.status.message.text()
+
+
+def test_a_lone_track_cannot_be_joined_or_swapped(at_work):
+    actions = [f"{verb} another track from here…" for verb in ("Join to", "Swap with")]
+    at_work.press("Tab")
+    assert all(at_work.window.commands[text].isEnabled() for text in actions)
+    at_work.press("Shift+Del", "Tab")
+    at_work.wait()
+    assert not any(at_work.window.commands[text].isEnabled() for text in actions)
+
+
+def test_the_contact_sheet_opens_at_the_stretch_in_hand(at_work):
+    at_work.press("Shift+N", "S")
+    grid = at_work.window.pages.currentWidget().grid
+    at_work.wait()
+    at_work.wait_for(lambda: (60, 1) in grid.seen)
+    assert (40, 1) not in grid.seen
+
+
 def test_enter_alone_walks_the_queue_to_its_end(at_work):
     visited = []
     for _ in range(5):

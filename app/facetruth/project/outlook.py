@@ -23,6 +23,10 @@ class Outlook:
     due: int
     """How many of the queue's stretches need a person; the rest are optional."""
 
+    def stretch_at(self, index: int) -> Stretch | None:
+        place = int(self.places[index])
+        return self.queue[place] if place >= 0 else None
+
 
 def survey(project: Project, progress: Progress) -> Outlook:
     summary, queue = project.overview.summary(progress), project.review_queue()

@@ -60,14 +60,16 @@ class Editing:
                     window.say("The machine has just changed this frame. Look again.")
             return same
 
+        earlier = session.undoable
         if not session.edit(accept) or not session.frame:
             return
         if session.frame.failed and not session.frame.unreadable:
             window.say("Still failed: draw or remove a face, or press O if one is not visible.")
         else:
-            self._go_on()
+            corrected = any(session.project.corrected(face.track) for face in session.frame.faces)
+            self._go_on(to_be_followed=corrected and session.undoable != earlier)
 
-    def _go_on(self) -> None:
+    def _go_on(self, to_be_followed: bool = False) -> None:
         from facetruth.project import choosing
 
         window, session = self._window, self._session
@@ -76,23 +78,25 @@ class Editing:
         if session.subset or (not project.media.is_sequence and session.kind is not project.shape):
             session.step(1)
         elif outlook:
-            settling = not session.up_to_date or bool(session.jobs.find("follow"))
+            settling = to_be_followed or not session.up_to_date or bool(session.jobs.find("follow"))
+            stretch = self.span()
             index = choosing.next_to_review(
                 project, outlook, session.index, self.in_order, settling
             )
             if index is None:
-                window.say("Accepted. No other frame needs a person.")
+                window.say("Accepted. No other frame needs a person; Ctrl+E exports.")
                 return
             session.review(index)
             if not project.frame(index).needs_person:
-                window.say("Nothing more needs a person. These are the least sure of the rest.")
+                window.say("Nothing more needs a person; Ctrl+E exports. These are the least sure.")
+            elif stretch and index in stretch:
+                window.say("If the whole stretch is right, Shift+Enter accepts it.")
 
     def span(self) -> range | None:
         """The selected frames, or else the queue's stretch that this frame is in."""
         session, outlook = self._session, self._session.outlook
-        if not session.span and outlook and (place := outlook.places[session.index]) >= 0:
-            return outlook.queue[int(place)].frames
-        return session.span
+        stretch = outlook and outlook.stretch_at(session.index)
+        return session.span or (stretch.frames if stretch else None)
 
     def span_label(self) -> str:
         span = self.span()

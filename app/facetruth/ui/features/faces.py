@@ -88,9 +88,7 @@ class Faces:
             if session.frame and not session.frame.face(track) and session.frame.face(other):
                 session.select(other)
 
-        if not others:
-            self._window.say("There is no other track.")
-        elif verb == "Swap with" and len(here) == 1:
+        if verb == "Swap with" and len(here) == 1:
             choose(here[0])
         else:
             menu, canvas = QMenu(self._window), self._window.canvas
@@ -150,7 +148,9 @@ def install(window: Window) -> None:
         return session.face is not None
 
     def among_tracks() -> bool:
-        return faces.tracked() and session.outlook is not None
+        if not (faces.tracked() and session.outlook):
+            return False
+        return bool((session.outlook.lanes.tracks[:2] != session.track).any())
 
     window.commands.add(
         Action("Face", 0, "Next face", partial(faces.cycle, 1), ("Tab",), frame, any_face),

@@ -51,7 +51,7 @@ class _Sheet:
             self._sheet = ContactSheet(session, window.show_picture)
             self._sheet.grid.picked.connect(self._fix)
         window.show_page(self._sheet)
-        self._sheet.show_faces(None if self._left_for_a_fix else session.track or 0)
+        self._sheet.show_faces(afresh=not self._left_for_a_fix)
         self._left_for_a_fix = False
 
     def _fix(self, index: int, track: int) -> None:

@@ -88,6 +88,8 @@ class ReviewPanel(QWidget):
             self.faces.show_rows(len(looks), current)
 
     def _stretch_look(self, number: int) -> RowLook:
+        from facetruth.project.frames import UNPROCESSED
+
         stretch, session = self._stretches[number], self._session
         assert session.outlook
         media, count = session.project.media, stretch.stop - stretch.start
@@ -98,6 +100,8 @@ class ReviewPanel(QWidget):
         summary = session.outlook.summary
         state = State.GUESSED if stretch.doubt >= GUESS_DOUBT else State.PROPOSED
         colour = FAILED if summary.failed[stretch.index] else STATE_COLOURS[state]
+        if stretch.reason == UNPROCESSED:  # as on the timeline
+            colour = self.palette().mid().color()
         return RowLook(title, stretch.reason or "not reviewed", colour)
 
     def _show_queue(self) -> None:
@@ -105,7 +109,8 @@ class ReviewPanel(QWidget):
         self._stretches = outlook.queue if outlook else []
         count = len(self._stretches)
         due = outlook.due if outlook else 0
-        title = f"Review queue: {due:,}" + f", and {count - due:,} optional" * (count > due)
+        title = f"Review queue: {due:,} to do" + f", {count - due:,} optional" * (count > due)
+        title = title if count else "Review queue"
         self._queue_title.setText(title if due or not count else f"Optional checks: {count:,}")
         self.queue.empty = "Nothing needs a person." if outlook else ""
         self.queue.current = self._current_stretch()

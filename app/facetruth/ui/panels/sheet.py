@@ -253,7 +253,7 @@ class ContactSheet(QWidget):
         self.choice.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.choice.addItems(list(_CHOICES))
         self._count = label()
-        self._start: int | None = None
+        self._afresh = False
         self.accept = button("", self.accept_page)
         hint = label("Click a face to fix it. Right-click leaves it out.", muted=True)
         back = button("Back to the picture (S)", leave)
@@ -269,17 +269,19 @@ class ContactSheet(QWidget):
         self.grid.painted.connect(self._show_button)
         session.surveyed.connect(lambda: self.show_faces() if self.isVisible() else None)
 
-    def show_faces(self, start: int | None = None) -> None:
-        """From the track `start` on, or else keeping the place."""
+    def show_faces(self, afresh: bool = False) -> None:
+        """Keeps the place, or starts afresh on the selected track, at the stretch in hand."""
         session, states = self._session, _CHOICES[self.choice.currentText()]
-        self._start = self._start if start is None else start
+        self._afresh |= afresh
 
         def done(faces: NDArray[Any]) -> None:
             self._count.setText(plural(len(faces), "face"))
             self.grid.show_faces(faces)
-            if self._start is not None:
-                self.grid.scroll_to(0, self._start)
-            self._start = None
+            if self._afresh and session.outlook:
+                stretch = session.outlook.stretch_at(session.index)
+                start = stretch.start if stretch and session.project.media.is_sequence else 0
+                self.grid.scroll_to(start, session.track or 0)
+            self._afresh = False
 
         if outlook := session.outlook:
             by_track = session.project.media.is_sequence
