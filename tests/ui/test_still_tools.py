@@ -3,10 +3,12 @@ import numpy as np
 import pytest
 from PySide6.QtTest import QTest
 
-from facetruth.labels import Box, Ellipse, State
+from facetruth import Project
+from facetruth.labels import Box, Ellipse, Face, Mark, State
 from facetruth.media import write_image
 from facetruth.ui.panels.skin import SkinTool
-from facetruth.vision.ellipses import ellipse_iou
+from facetruth.vision.ellipses import ellipse_iou, inscribed
+from tests.support.landmarks import needs_networks
 from tests.support.portraits import paste_face, scenery
 from tests.support.window import LEFT_BUTTON
 
@@ -105,3 +107,30 @@ def test_a_box_drawn_for_landmarks_gets_them_and_p_fits_an_ellipse(person, tmp_p
     person.wait()
     face = person.session.face
     assert face.ellipse.shape.bounds.iou(box) > 0.55 and face.landmarks.state is State.DRAWN
+
+
+def test_the_corner_names_the_face_the_guesses_and_the_next_key(person, tmp_path):
+    needs_networks()
+    picture = scenery(480, 240)
+    box, _ = (paste_face(picture, x, 120, 90) for x in (120, 360))
+    write_image(tmp_path / "photos/a.png", picture)
+    with Project.open(tmp_path / "photos") as project:
+        project.import_faces({0: [Face(1, ellipse=Mark(inscribed(box).moved(18, 12)))]})
+        project.propose("ellipse")
+
+    def notes():
+        person.wait()
+        person.canvas.grab()
+        return [text for text, _ in person.canvas.notes()]
+
+    person.open(tmp_path / "photos")
+    person.click(box.centre)
+    doubt, guess, hint = notes()
+    assert doubt.startswith("Face 1: differs") and "P takes it" in hint
+    assert guess == "Enter also accepts the guess on face 2"
+    person.press("P")
+    assert notes() == ["Face 2: face with no label"]
+    person.press("L")
+    assert notes()[-1].startswith("No landmarks yet: P")
+    person.press("P")
+    assert len(notes()) == 1

@@ -41,6 +41,8 @@ class Canvas(QWidget):
         self._session = session
         self.overlays: list[Callable[[QPainter, Viewport], None]] = []
         """Painted over the picture and under the labels, in widget coordinates."""
+        self.hints: list[Callable[[], str]] = []
+        """Each says in the corner what can be done here, or gives an empty text."""
         self.on_click: Callable[[Point], object] | None = None
         """While set, it takes clicks in place of selecting. Esc clears it."""
         self.show_shapes = self.magnify = True
@@ -250,6 +252,12 @@ class Canvas(QWidget):
             faces = [face.with_mark(mark) if face.track == drag.track else face for face in faces]
         return faces if self.show_shapes else []
 
+    def notes(self) -> list[tuple[str, QColor]]:
+        hints = [
+            (text, scene.PLATE) for hint in self.hints if not self.on_click and (text := hint())
+        ]
+        return scene.standing(self._session) + hints
+
     def paintEvent(self, event: QPaintEvent) -> None:
         session, view, drag = self._session, self.view, self._drag
         self._painted = session.picture
@@ -271,7 +279,7 @@ class Canvas(QWidget):
             if drag and drag.shape and not drag.track:
                 pen = painting.mark_pen(Mark(drag.shape, State.DRAWN), selected=True)
                 painting.paint_shape(painter, view, drag.shape, pen)
-            scene.paint_standing(painter, session)
+            scene.paint_notes(painter, self.notes())
             held = (drag.track, drag.grip.point) if drag else self.hovered or (None, None)
             for face in faces:
                 if face.track == held[0] and face.landmarks and held[1] is not None:

@@ -1,7 +1,8 @@
 """Painting all that the canvas shows of a frame."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen
@@ -15,9 +16,12 @@ from facetruth.ui.canvas.viewport import Viewport
 from facetruth.ui.session import Session
 from facetruth.ui.theme import BACKDROP, FAILED, STATE_COLOURS
 
+if TYPE_CHECKING:
+    from facetruth.project import Frame
+
 REACH = 8.0
 """How near the pointer must be to take hold of something, in screen units."""
-_PLATE = QColor(20, 22, 26, 205)
+PLATE = QColor(20, 22, 26, 205)
 _MAGNIFIER, _MAGNIFICATION = 190, 3
 
 
@@ -71,7 +75,7 @@ def paint_point_name(painter: QPainter, view: Viewport, shape: Landmarks, point:
     painter.setBrush(Qt.BrushStyle.NoBrush)
     painter.drawEllipse(place, 6, 6)
     words = [str(point + 1), part.name if part else "", "(occluded)" * (point in shape.occluded)]
-    painting.paint_tag(painter, place + QPointF(10, -10), " ".join(filter(None, words)), _PLATE)
+    painting.paint_tag(painter, place + QPointF(10, -10), " ".join(filter(None, words)), PLATE)
 
 
 def paint_magnifier(
@@ -97,23 +101,42 @@ def paint_magnifier(
     painter.restore()
 
 
-def paint_standing(painter: QPainter, session: Session) -> None:
-    """Say in a corner why this frame needs a person, or what they said of it."""
+def standing(session: Session) -> list[tuple[str, QColor]]:
+    """Why this frame needs a person, or what they said of it."""
     frame, picture = session.frame, session.picture
     assert frame and picture
     notes = []
     if picture.fault:
         notes.append((picture.fault, FAILED))
     elif frame.aside:
-        notes.append(("Set aside: left out of the ground truth", _PLATE))
+        notes.append(("Set aside: left out of the ground truth", PLATE))
     elif frame.needs_person:
-        reason = frame.reason[:1].upper() + frame.reason[1:]
-        notes.append((reason, STATE_COLOURS[State.GUESSED]))
+        notes += [(text, STATE_COLOURS[State.GUESSED]) for text in _doubts(frame)]
     if frame.hidden:
         tracks = ", ".join(f"#{track}" for track in frame.hidden[:8])
-        notes.append((f"Not visible: {tracks}. O or a drawn shape ends that", _PLATE))
+        notes.append((f"Not visible: {tracks}. O or a drawn shape ends that", PLATE))
     elif frame.empty:
-        notes.append(("Accepted as having no face", _PLATE))
+        notes.append(("Accepted as having no face", PLATE))
+    return notes
+
+
+def _doubts(frame: "Frame") -> Iterator[str]:
+    """The worst doubt, and the guesses on other faces that Enter would take in along with it."""
+    about = frame.most_doubtful() if len(frame.faces) > 1 else None
+    text = f"Face {about}: {frame.reason}" if about else frame.reason
+    yield text[:1].upper() + text[1:]
+    others = [
+        str(face.track)
+        for face in frame.faces
+        if face.track != about and any(mark.state is State.GUESSED for mark in face.marks)
+    ]
+    if about and others:
+        listed = ", ".join(others[:8]) + " and more" * (len(others) > 8)
+        which = "guess on face" if len(others) == 1 else "guesses on faces"
+        yield f"Enter also accepts the {which} {listed}"
+
+
+def paint_notes(painter: QPainter, notes: list[tuple[str, QColor]]) -> None:
     bottom = painter.window().height() - 10.0  # faces are seldom down here
     for text, colour in notes:
         plate = painting.paint_tag(painter, QPointF(10, bottom), printable(text), colour, pad=6)

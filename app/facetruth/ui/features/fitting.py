@@ -64,12 +64,22 @@ def install(window: Window) -> None:
     def paint_engine_shapes(painter: QPainter, view: Viewport) -> None:
         """A doubted label is shown with what it differs from."""
         read_engine_shapes()
-        painter.setOpacity(0.7)
+        pen = QPen(QColor("white"), 1.6, Qt.PenStyle.DotLine)
         for shape in engine_shapes.values():
-            painting.paint_shape(
-                painter, view, shape, QPen(QColor("white"), 1, Qt.PenStyle.DotLine)
-            )
+            painting.paint_shape(painter, view, shape, pen)
 
+    def hint() -> str:
+        frame, kind = session.frame, session.kind
+        if not frame or not window.canvas.show_shapes:
+            return ""
+        if session.track in engine_shapes:
+            return "The engine's is dotted: P takes it, Enter keeps the label"
+        faces = [session.face] if session.face else frame.faces
+        if faces and kind is not Kind.BOX and not any(face.mark(kind) for face in faces):
+            return f"No {kind} yet: P fits here, Ctrl+P everywhere"
+        return ""
+
+    window.canvas.hints.append(hint)
     window.canvas.overlays.append(paint_engine_shapes)
     window.canvas.drawn.connect(drawn)
     window.commands.add(
