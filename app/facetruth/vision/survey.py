@@ -1,7 +1,7 @@
 """BlazeFace's search of a photograph: few wide looks, then a close one at the doubtful places.
 
 A false alarm seldom survives a change of scale and a mirror, and a real face does. Four places
-share one run of the network, which costs less than a second row of tiles.
+share one run of the network, which costs less than a finer search.
 """
 
 import math
@@ -15,11 +15,12 @@ from facetruth.vision.closeups import flipped, moved_to
 from facetruth.vision.detection import Detection, closest, distinct, roll
 from facetruth.vision.regression import Frame
 from facetruth.vision.scores import log_odds, weighed
-from facetruth.vision.views import View, tiles
+from facetruth.vision.views import View
 
 _SIZE, _CELL = 192, 96
 _FINEST = 384
 """The side of the squares in which faces of 24 pixels are found."""
+_COARSE, _LEAST_FINE = 128, 256
 _FAINT_LOGIT = -2.6
 _NOTABLE, _SURE = 0.22, 0.6
 _MARGINS = (1.8, 1.8, 2.25, 2.25)
@@ -44,13 +45,12 @@ def survey(detector: BlazeFace, image: Image) -> list[Detection]:
 
 
 def _views(width: int, height: int) -> list[View]:
-    """Squares grow a little where that makes one row of them do."""
-    short, long = sorted((width, height))
-    finest = min(max(long / 1.5, _SIZE), _FINEST)
-    views = list(search_views(width, height, finest))
-    if finest < short < min(1.3 * finest, long / 1.15):
-        views[1:] = (View.about(tile, 1, _SIZE) for tile in tiles(width, height, short, 0.2))
-    return views
+    """A middling picture is taken whole at two scales, since tiles would mostly overlap."""
+    long = max(width, height)
+    if not _LEAST_FINE < long <= 2 * _FINEST:
+        return list(search_views(width, height, _FINEST))
+    fine = max(32 * math.ceil(long / 64), _LEAST_FINE)
+    return [View(width / 2, height / 2, long, size) for size in (_COARSE, fine)]
 
 
 def _closer(detector: BlazeFace, image: Image, places: list[Detection]) -> list[Detection]:
