@@ -206,3 +206,14 @@ def test_cfp_profiles_facing_either_way(data, neural):
                 facing = np.sign(truth[21, 0] - truth[0, 0])
                 tags.append(face.pose is Pose.PROFILE and np.sign(face.yaw) == facing)
         assert np.median(errors) < 0.07 and sum(tags) >= 7
+
+
+@pytest.mark.parametrize("degrees", [0, 25])
+def test_a_plainly_detected_face_gets_the_same_points_without_the_detector(neural, degrees):
+    picture, _ = portrait(degrees=degrees)
+    [face] = propose_image(picture, neural, Kind.LANDMARKS)
+    blind = Fitter(make_engine("blazeface"))
+    blind.engine.detector = None
+    points = fit_shape(picture, Face(1, face.box), Kind.LANDMARKS, blind)
+    assert points.state is State.PROPOSED
+    assert np.abs(points.shape.array() - face.landmarks.shape.array()).mean() < 0.6

@@ -23,6 +23,8 @@ TRUSTED = 0.3
 """The score from which a face on a still is proposed, and no longer a guess."""
 _SAME_FACE = 0.35
 _CLEAR_MESH = 5.0
+_PLAIN, _SAME_BOX, _LEVEL = 0.9, 0.8, 0.15
+"""The score, IoU and tilt with which one run of the mesh is as good as a fresh search."""
 
 
 def face_box(face: Face) -> Box:
@@ -70,6 +72,8 @@ class Fitter:
         given = Detection(box, 0.0, tilt=tilt)
         if isinstance(self.engine, SkinEngine):
             return replace(given, score=1.0)
+        if known := self._in_own_box(image, face):
+            return known
         found = self.engine.again(image, given)
         if found is None or found.box.iou(box) < _SAME_FACE:
             found = given
@@ -82,8 +86,21 @@ class Fitter:
             fit = self._mesh.refit(image, found.mesh)
         if fit.logit > 0 and fit.box.iou(box) >= _SAME_FACE:
             score = max(found.score, 0.8 if fit.logit > _CLEAR_MESH else TRUSTED)
-            return Detection(fit.box, score, fit.eyes, fit.points, roll(fit.eyes))
+            return fit.detection(score)
         return found
+
+    def _in_own_box(self, image: Image, face: Face) -> Detection | None:
+        """A face that the machine has plainly detected, as on video, needs no detector again."""
+        mark = face.box
+        if not (self._mesh and mark and mark.shape is _surest(face)):
+            return None
+        if mark.state.by_person or mark.score < _PLAIN:
+            return None
+        fit = self._mesh.fit(image, mark.shape, passes=1)
+        if fit.logit > 0 and abs(roll(fit.eyes)) > _LEVEL:
+            fit = self._mesh.refit(image, fit.points)
+        plain = fit.logit > _CLEAR_MESH and fit.box.iou(mark.shape) > _SAME_BOX
+        return fit.detection(mark.score) if plain else None
 
     def mark(self, image: Image, found: Detection, kind: Kind, scheme: str = IBUG68) -> Mark[Shape]:
         """A shape, doubted for its own sake or for the face's, whichever is worse."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from facetruth.labels import Box, Floats, Image
-from facetruth.vision.detection import Eyes, roll
+from facetruth.vision.detection import Detection, Eyes, roll
 from facetruth.vision.network import Network
 from facetruth.vision.views import View
 
@@ -38,6 +38,10 @@ class MeshFit(NamedTuple):
         xs, ys = np.concatenate([flat, hairline]).T
         left, top = float(xs.min()), float(ys.min())
         return Box(left, top, float(xs.max()) - left, float(ys.max()) - top)
+
+    def detection(self, score: float) -> Detection:
+        eyes = self.eyes
+        return Detection(self.box, score, eyes, self.points, roll(eyes))
 
 
 class Mesh:

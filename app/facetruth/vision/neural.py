@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from facetruth.labels import Image
 from facetruth.vision.blazeface import BlazeFace
-from facetruth.vision.detection import Detection, Engine, closest, roll
+from facetruth.vision.detection import Detection, Engine, closest
 from facetruth.vision.mesh import Mesh, MeshFit
 from facetruth.vision.scores import log_odds, weighed
 from facetruth.vision.yunet import YuNet
@@ -59,7 +59,7 @@ class NeuralEngine(Engine):
         if self.mesh and expected.mesh is not None:
             fit = self.mesh.refit(image, expected.mesh)
             if quick and expected.score > 0.9 and fit.logit > _CLEAR:
-                face = _meshed(fit, expected.score)
+                face = fit.detection(expected.score)
                 if face.box.iou(expected.box) > 0.8:
                     return face
         eyes = expected.eyes if expected.mesh is not None or _frontal(expected) else None
@@ -82,7 +82,7 @@ class NeuralEngine(Engine):
         self, image: Image, found: Detection, fit: MeshFit | None, again: bool = False
     ) -> Detection:
         presence = min(max(fit.logit, self._limits.least_presence), _FULL_PRESENCE) if fit else 0.0
-        face = _meshed(fit, found.score) if fit and _fits(fit, found) else found
+        face = fit.detection(found.score) if fit and _fits(fit, found) else found
         evidence = {
             "detector": log_odds(found.score),
             "mesh": presence,
@@ -99,8 +99,3 @@ def _frontal(face: Detection) -> bool:
 
 def _fits(fit: MeshFit, found: Detection) -> bool:
     return fit.logit > 0 and fit.box.iou(found.box) >= _AGREE
-
-
-def _meshed(fit: MeshFit, score: float) -> Detection:
-    eyes = fit.eyes
-    return Detection(fit.box, score, eyes, fit.points, roll(eyes))
