@@ -13,6 +13,7 @@ from facetruth.formats.reading import Reading
 from facetruth.formats.source import Source
 from facetruth.formats.writing import Book, Files, joined
 from facetruth.labels import Face, Floats
+from facetruth.tasks import giving_way
 
 _ORDER = ("frame", "track", "x", "y", "width", "height")
 _WIDTHS = range(6, 11)
@@ -45,7 +46,7 @@ def read_rows(path: Path) -> Floats:
     try:
         if first := source.first_lines[source.titles :][:1]:
             lines = text.raw_lines(source.text)[first[0][0] - 1 :]
-            table = np.loadtxt(lines, delimiter=",", ndmin=2)
+            table = np.loadtxt(giving_way(lines), delimiter=",", ndmin=2)
             if table.shape[1] in _WIDTHS:
                 return np.pad(table, ((0, 0), (0, 3)), constant_values=-1)[:, :9]
     except ValueError:
