@@ -16,9 +16,8 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.proposing import SEQUENCES, data, plain_haar, sequence
+from benchmarks.proposing import SEQUENCES, data, plain_haar, sequence, source
 from facetruth import Box, Project, open_media
-from facetruth.formats import read_labels
 from facetruth.project import following
 from facetruth.tasks import Cancelled
 from facetruth.vision import cuts
@@ -26,13 +25,6 @@ from facetruth.vision.trackers import start_tracker
 
 HELD_OUT = ("FaceOcc2", "Football1", "Freeman1")
 """Not looked at while the follower was tuned."""
-
-
-def source(name: str) -> tuple[Path, list[Box]]:
-    media, labels = data() / "otb" / name, data() / "otb" / name / "groundtruth_rect.txt"
-    if name == "FaceOcc2":
-        media, labels = data() / "video/faceocc2.webm", data() / "video/faceocc2_gt.txt"
-    return media, [faces[0].bounds for faces in read_labels(labels, "otb").frames.values()]
 
 
 @contextmanager

@@ -52,18 +52,23 @@ def plain_haar(image) -> list[Box]:
     return [Box(*map(float, box)) for box in found]
 
 
+def source(name: str) -> tuple[Path, list[Box]]:
+    """A sequence as it came, and its truth."""
+    media, labels = data() / "otb" / name, data() / "otb" / name / "groundtruth_rect.txt"
+    if name == "FaceOcc2":
+        media, labels = data() / "video/faceocc2.webm", data() / "video/faceocc2_gt.txt"
+    return media, [faces[0].bounds for faces in read_labels(labels, "otb").frames.values()]
+
+
 def sequence(name: str) -> tuple[Path, dict[int, Box]]:
     """The scaled clip, which is kept in the temporary folder, and its truth."""
-    source, labels = data() / "otb" / name, data() / "otb" / name / "groundtruth_rect.txt"
-    if name == "FaceOcc2":
-        source, labels = data() / "video/faceocc2.webm", data() / "video/faceocc2_gt.txt"
+    path, truth = source(name)
     clip = Path(tempfile.gettempdir()) / "facetruth-benchmark" / f"{name}.mp4"
-    with open_media(source) as media:
+    with open_media(path) as media:
         if not clip.exists():
             write_video(clip, (cv2.resize(image, SIZE) for image in media))
         scale = np.tile(np.divide(SIZE, media.size()), 2)
-    frames = read_labels(labels, "otb").frames
-    return clip, {i: Box(*faces[0].bounds * scale) for i, faces in frames.items() if faces}
+    return clip, {index: Box(*box * scale) for index, box in enumerate(truth)}
 
 
 def haar_fps(clip: Path, frames: int) -> float:

@@ -14,8 +14,8 @@ import cv2
 import numpy as np
 from scipy.optimize import nnls
 
-from benchmarks.annotator import HELD_OUT, source, spread
-from benchmarks.proposing import SEQUENCES, engines
+from benchmarks.annotator import HELD_OUT, spread
+from benchmarks.proposing import SEQUENCES, engines, source
 from facetruth import Box, open_media
 from facetruth.assist.doubt import FITTED, TOLERATED, UNFITTED
 from facetruth.assist.follow.follower import Corrections, Follower
