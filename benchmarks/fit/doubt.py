@@ -94,10 +94,13 @@ def suggested(run: Run, weights: dict[str, float]) -> np.ndarray:
 
 
 def fit(chosen: list[Run]) -> dict[str, float]:
-    """Least squares with no negative weight. A constant takes up the truth's own jitter."""
+    """Least squares with no negative weight. A constant takes up the truth's own jitter.
+
+    Where an unfitted cue suggests more than the whole error, that is not held against the others.
+    """
     names = [cue for cue in chosen[0].squares if cue not in UNFITTED]
     cues = np.vstack([np.column_stack([run.squares[cue] for cue in names]) for run in chosen])
-    wanted = np.concatenate([run.errors**2 - suggested(run, UNFITTED) for run in chosen])
+    wanted = np.concatenate([run.errors**2 - suggested(run, UNFITTED) for run in chosen]).clip(0)
     sequences = [run.sequence for run in chosen for _ in run.errors]
     _, which, counts = np.unique(sequences, return_inverse=True, return_counts=True)
     say = counts[which] ** -0.5 / np.sqrt(counts).sum()  # a long sequence counts a little more
