@@ -35,6 +35,12 @@ def test_a_short_lull_does_not_end_a_stretch_but_a_corrected_frame_does():
     assert [s.frames for s in queue_of([0.6, 0.6, 0.0, 0.6, 0.6])] == [range(2), range(3, 5)]
 
 
+def test_slivers_join_the_worse_stretch_beside_them_and_slight_ones_alone_are_left_out():
+    calm = [0.05] * 10
+    queue = queue_of([0.9, 0.55, 0.55, 0.45, 0.35, 0.25, 0.25, 0.25, *calm, 0.25, *calm, 0.6])
+    assert [s.frames for s in queue] == [range(8), range(29, 30)]
+
+
 def test_stills_are_listed_one_by_one():
     assert [s.index for s in queue_of([0.1, 0.0, 0.7, 0.6], is_sequence=False)] == [2, 3, 0]
 

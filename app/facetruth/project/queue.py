@@ -14,6 +14,8 @@ _GRADES = 0.2, 0.3, 0.4, GUESS_DOUBT, 0.6, 0.7, 0.8
 and come last."""
 _LULL = 2
 """A dip in doubt of up to twice this many frames does not end a stretch."""
+_SHORT = 2 * _LULL + 1
+"""A run of fewer frames joins a worse one beside it. Alone, it is not listed for the least doubt."""
 
 
 @dataclass(slots=True)
@@ -58,9 +60,17 @@ def _stretches(summary: Summary, doubts: NDArray[np.float32]) -> tuple[NDArray[n
     blank = np.ones(len(doubts), bool)
     blank[summary.faces["index"]] = False
     kinds = np.where(blank, -grades, grades)  # frames without a face are another matter
-    starts = np.flatnonzero(np.diff(kinds, prepend=kinds[0] + 1))
-    listed = np.maximum.reduceat(doubts, starts) >= _GRADES[0]
-    return starts[listed], np.append(starts[1:], len(doubts))[listed]
+    while True:
+        starts = np.flatnonzero(np.diff(kinds, prepend=kinds[0] + 1))
+        own, lengths = kinds[starts], np.diff(starts, append=len(kinds))
+        beside = np.maximum(*sliding_window_view(np.pad(own, 1), len(own))[::2])
+        joins = (lengths < _SHORT) & (own > 0) & (beside > own)
+        if not joins.any():
+            break
+        kinds = np.where(joins, beside, own).repeat(lengths)
+    least = np.where(lengths < _SHORT, _GRADES[1], _GRADES[0]).astype(doubts.dtype)
+    listed = np.maximum.reduceat(doubts, starts) >= least
+    return starts[listed], (starts + lengths)[listed]
 
 
 def _windows(values: NDArray[np.intp]) -> NDArray[np.intp]:
