@@ -15,7 +15,7 @@ and come last."""
 _LULL = 2
 """A dip in doubt of up to twice this many frames does not end a stretch."""
 _SHORT = 2 * _LULL + 1
-"""A run of fewer frames joins a worse one beside it. Alone, it is not listed for the least doubt."""
+"""A run of fewer frames joins a worse one beside it. Alone, the least grade does not list it."""
 
 
 @dataclass(slots=True)

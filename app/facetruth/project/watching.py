@@ -8,11 +8,8 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
-import numpy as np
-from numpy.typing import NDArray
-
 from facetruth.project.anchors import has_boxes
-from facetruth.project.ledger import CHUNK, Change
+from facetruth.project.ledger import Change
 
 if TYPE_CHECKING:
     from facetruth.project import Project
@@ -42,40 +39,45 @@ class Watch:
         stale, revision, done = self._projects[project], project.revision(track), False
         now = has_boxes(project, track), *map(project.recall, _SETTINGS)
         with stale.lock:
-            earlier, chunks = stale.tracks.get(track, (None, None))
-            if chunks is None or earlier != now:
-                chunks = np.ones(-(-len(project) // CHUNK), bool)
-            stale.tracks[track] = now, np.zeros_like(chunks)
+            earlier, due = stale.tracks.get(track, (None, []))
+            due = due if earlier == now else [range(len(project))]
+            stale.tracks[track] = now, []
             stale.workers.add(threading.get_ident())
         try:
-            edges = np.flatnonzero(np.diff(chunks, prepend=False, append=False)) * CHUNK
-            yield revision, [range(len(project))[a:b] for a, b in edges.reshape(-1, 2).tolist()]
+            yield revision, due
             done = project.revision(track) == revision
         finally:
             with stale.lock:
                 stale.workers.discard(threading.get_ident())
                 if not done:
-                    stale.tracks[track][1][chunks] = True
+                    stale.add(track, due)
 
 
 class _Stale:
     def __init__(self, heeds_machine: bool) -> None:
         self._heeds_machine = heeds_machine
         self.lock = threading.Lock()
-        self.tracks: dict[int, tuple[object, NDArray[np.bool_]]] = {}
-        """Per track, the settings of its last work, and which chunks have changed since."""
+        self.tracks: dict[int, tuple[object, list[range]]] = {}
+        """Per track, the settings of its last work, and the frames that have changed since."""
         self.workers: set[int] = set()
         """The threads that are doing the work, whose own results put nothing out of date."""
 
     def heed(self, change: Change) -> None:
         with self.lock:
             if change.edit:
-                touched = self.tracks.keys() & {*change.tracks, change.edit.track}
-            elif self._heeds_machine and threading.get_ident() not in self.workers:
-                touched = set(self.tracks)
+                touched = [track for track in {*change.tracks, change.edit.track} if track]
             else:
-                return
-            if change.frames:
-                chunks = slice(change.frames.start // CHUNK, change.frames[-1] // CHUNK + 1)
-                for track in touched:
-                    self.tracks[track][1][chunks] = True
+                heeded = self._heeds_machine and threading.get_ident() not in self.workers
+                touched = list(self.tracks) if heeded else []
+            for track in touched:
+                if track in self.tracks and change.frames:
+                    self.add(track, [change.frames])
+
+    def add(self, track: int, more: list[range]) -> None:
+        due, apart = self.tracks[track][1], list[range]()
+        for frames in sorted([*due, *more], key=lambda frames: frames.start):
+            if apart and frames.start <= apart[-1].stop:
+                apart[-1] = range(apart[-1].start, max(apart[-1].stop, frames.stop))
+            else:
+                apart.append(frames)
+        due[:] = apart
