@@ -24,7 +24,7 @@ from facetruth.vision.neural import NeuralEngine
 
 EVENNESS = 2.0
 """The pull toward all cues counting alike, since five sequences cannot tell many of them apart."""
-TRUSTED = 0.84
+TRUSTED = 0.82
 """The share of frames that pass after one box on a sequence as it is. This sets the scale."""
 
 
