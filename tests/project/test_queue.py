@@ -37,8 +37,8 @@ def test_a_short_lull_does_not_end_a_stretch_but_a_corrected_frame_does():
 
 def test_slivers_join_the_worse_stretch_beside_them_and_slight_ones_alone_are_left_out():
     calm = [0.05] * 10
-    queue = queue_of([0.9, 0.55, 0.55, 0.45, 0.35, 0.25, 0.25, 0.25, *calm, 0.25, *calm, 0.6])
-    assert [s.frames for s in queue] == [range(8), range(29, 30)]
+    queue = queue_of([0.9, 0.55, 0.55, 0.45, 0.35, 0.25, *calm, 0.25, *calm, 0.6])
+    assert [s.frames for s in queue] == [range(6), range(27, 28)]
 
 
 def test_stills_are_listed_one_by_one():

@@ -14,7 +14,7 @@ _GRADES = 0.2, 0.3, 0.4, GUESS_DOUBT, 0.6, 0.7, 0.8
 and come last."""
 _LULL = 2
 """A dip in doubt of up to twice this many frames does not end a stretch."""
-_SHORT = 2 * _LULL + 1
+_SHORT = 3
 """A run of fewer frames joins a worse one beside it. Alone, the least grade does not list it."""
 
 
@@ -63,7 +63,7 @@ def _stretches(summary: Summary, doubts: NDArray[np.float32]) -> tuple[NDArray[n
     while True:
         starts = np.flatnonzero(np.diff(kinds, prepend=kinds[0] + 1))
         own, lengths = kinds[starts], np.diff(starts, append=len(kinds))
-        beside = np.maximum(*sliding_window_view(np.pad(own, 1), len(own))[::2])
+        beside = np.maximum(np.append(0, own[:-1]), np.append(own[1:], 0))
         joins = (lengths < _SHORT) & (own > 0) & (beside > own)
         if not joins.any():
             break
