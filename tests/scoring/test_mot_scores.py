@@ -1,6 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from scipy.optimize import linear_sum_assignment
 
+from facetruth.scoring import matching, mot
 from facetruth.scoring.mot import MotCounts, MotScore
 from tests.support.mot_cases import as_boxes, crowd
 
@@ -37,3 +41,18 @@ def test_perfect_and_empty_results():
     assert [perfect[key] for key in KEYS] == pytest.approx([1, 1, 0, 1, 1])
     empty = MotScore(truth, truth.take(slice(0))).counts.totals()
     assert [empty[key] for key in KEYS] == [0] * 5
+
+
+def test_many_tracks_get_the_same_identities_from_the_sparse_solver(monkeypatch):
+    sides = list(map(as_boxes, crowd(3, faces=12, field=60)))
+    dense = mot.MotScore(*sides).counts.identity_hits
+    monkeypatch.setattr(mot, "_MOST_DENSE", 0)
+    assert 0 < dense == mot.MotScore(*sides).counts.identity_hits
+
+
+def test_the_solver_is_scipy_s_also_where_its_extension_has_moved(monkeypatch):
+    costs = np.random.default_rng(0).integers(0, 3, (9, 12)).astype(float)  # with many ties
+    expected = linear_sum_assignment(costs)
+    assert np.array_equal(matching.solver.__wrapped__()(costs), expected)
+    monkeypatch.setattr(matching, "PathFinder", SimpleNamespace(find_spec=lambda *_: None))
+    assert matching.solver.__wrapped__() is linear_sum_assignment

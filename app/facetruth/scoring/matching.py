@@ -1,9 +1,14 @@
 """One-to-one matching between the true boxes of a clip and a result's."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from importlib import import_module
+from importlib.machinery import PathFinder
+from importlib.util import module_from_spec
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -15,6 +20,7 @@ from facetruth.scoring.boxes import NONE, Boxes, Flags, Ints
 MAX_PER_FRAME = 5000
 _PAIRS_AT_ONCE = 1 << 18
 _ROUNDS, _MARGIN = 4, 1e-9
+_SOLVER = "linear_sum_assignment"
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,15 +63,13 @@ class Overlaps:
 
     def solve(self, pairs: slice, weights: Floats) -> Flags:
         """Choose among one frame's pairs for the greatest summed weight."""
-        from scipy.optimize import linear_sum_assignment
-
         frame = int(self.frames[pairs.start])
         truth, result = self.truth.on(frame), self.result.on(frame)
         rows, columns = self.rows[pairs] - truth.start, self.columns[pairs] - result.start
         costs = np.zeros((len(truth), len(result)))  # the whole frame, to break ties as others do
         costs[rows, columns] = -weights
         partner = np.full(len(truth), NONE)
-        chosen_rows, chosen_columns = linear_sum_assignment(costs)
+        chosen_rows, chosen_columns = solver()(costs)
         partner[chosen_rows] = chosen_columns
         chosen: Flags = (partner[rows] == columns) & (weights > 0)
         return chosen
@@ -94,6 +98,24 @@ class Overlaps:
         partner = np.full(self.truth.size, NONE)
         partner[self.rows[chosen]] = self.columns[chosen]
         return partner
+
+
+@cache
+def solver() -> Callable[[Floats], tuple[Ints, Ints]]:
+    """SciPy's `linear_sum_assignment`.
+
+    Importing `scipy.optimize` takes a quarter of the time that 100,000 boxes do, so the solver's
+    own extension is loaded alone wherever it is found.
+    """
+    import scipy
+
+    module = None
+    with suppress(ImportError):
+        folder = str(Path(scipy.__file__).with_name("optimize"))
+        if (spec := PathFinder.find_spec("scipy.optimize._lsap", [folder])) and spec.loader:
+            spec.loader.exec_module(module := module_from_spec(spec))
+    found: Callable[[Floats], tuple[Ints, Ints]] | None = getattr(module, _SOLVER, None)
+    return found or getattr(import_module("scipy.optimize"), _SOLVER)
 
 
 def unmatched(partner: Ints, size: int) -> Flags:

@@ -8,7 +8,7 @@ import numpy as np
 
 from facetruth.labels import Floats
 from facetruth.scoring.boxes import NONE, Boxes, Flags, Groups, Ints, Patch, Revision, within
-from facetruth.scoring.matching import Overlaps, unmatched
+from facetruth.scoring.matching import Overlaps, solver, unmatched
 
 LEAST_IOU = 0.5
 ALPHAS = np.arange(0.05, 0.99, 0.05)
@@ -16,6 +16,8 @@ ALPHAS = np.arange(0.05, 0.99, 0.05)
 _SLACK = float(np.finfo(np.float64).eps)
 _ORIGIN = np.array([1, 1, 0, 0])
 _LAST_FRAME = 1 << 62
+_MOST_DENSE = 1 << 20
+"""Pairs of tracks. More are matched as a sparse graph, which is slow to import."""
 _KEEP_PAIR = 1000
 """CLEAR's bonus for a pair of the frame before, which outweighs any gain in overlap."""
 
@@ -177,9 +179,12 @@ def _switches(truth: Boxes, result: Boxes, partner: Ints) -> Flags:
 def _identity_hits(overlaps: Overlaps, links: _Links) -> int:
     """The most boxes that agree when each truth track keeps one result track for good."""
     hits = links.total(overlaps.iou >= LEAST_IOU)
-    rows, columns, hits = links.truth[hits > 0], links.result[hits > 0], hits[hits > 0]
-    if len(np.unique(rows)) == len(np.unique(columns)) == len(hits):
-        return int(hits.sum())
+    true, found = (Groups.of(tracks[hits > 0]) for tracks in (links.truth, links.result))
+    rows, columns, hits = true.number, found.number, hits[hits > 0]
+    if len(true.values) * len(found.values) <= _MOST_DENSE:
+        table = np.zeros((len(true.values), len(found.values)))
+        table[rows, columns] = hits
+        return int(table[solver()(-table)].sum())
     from scipy.sparse import csr_matrix
     from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
