@@ -263,14 +263,14 @@ def any_start(names, starts) -> None:
 @main.command()
 @sequences
 def passing(names) -> None:
-    """Frames whose ground truth is right before and after a correction, but not all the while.
+    """Frames whose ground truth is worse while a correction is followed than before and after.
 
     Each sequence is proposed, and then its worst frame is corrected four times.
     """
 
     def measure(name):
         path, truth = source(name)
-        row = Counter({"right before and after": 0, "missing meanwhile": 0, "wrong meanwhile": 0})
+        row = Counter()
         with fresh_project(path) as project:
 
             def written():
@@ -288,10 +288,14 @@ def passing(names) -> None:
                 states.clear()
                 project.set_box(index, truth[index], track)
                 project.follow(track)
-                seen = np.array(states)[:, np.minimum(states[0], states[-1]) >= 0.5]
-                row["right before and after"] += seen.shape[1]
-                row["missing meanwhile"] += int((seen < 0).any(axis=0).sum())
-                row["wrong meanwhile"] += int(((seen >= 0) & (seen < 0.5)).any(axis=0).sum())
+                seen = np.array(states)
+                missing, wrong = seen < 0, (seen >= 0) & (seen < 0.5)
+                right = (seen[[0, -1]] >= 0.5).all(axis=0)
+                row["right before and after"] += int(right.sum())
+                row["of those, missing meanwhile"] += int(missing.any(axis=0)[right].sum())
+                row["any frame, wrong only meanwhile"] += int(
+                    (wrong.any(axis=0) & ~wrong[0] & ~wrong[-1]).sum()
+                )
         return row
 
     tabulate(names, measure)

@@ -11,6 +11,7 @@ from facetruth.labels import Box, Kind, Shape, handles
 from facetruth.ui.actions import Action, Needs
 
 if TYPE_CHECKING:
+    from facetruth.project.store import Edit
     from facetruth.ui.window import Window
 
 _WAYS = {"Left": (-1, 0), "Right": (1, 0), "Up": (0, -1), "Down": (0, 1)}
@@ -155,31 +156,17 @@ def install(window: Window) -> None:
         run = partial(editing.change, how)
         return Action(f"Edit/{menu}", 300, text, run, (key,), frame, possible, repeats=True)
 
+    def travelling(text: str, step: Callable[[], Edit | None], *keys: str) -> Action:
+        def label() -> str:
+            edit = step()
+            return f"{text} {edit.label}".replace("&", "&&") if edit else text
+
+        run = partial(editing.travel, back=text == "Undo")
+        return Action("Edit", 0, text, run, keys, enabled=step, repeats=True, label=label)
+
     window.commands.add(
-        Action(
-            "Edit",
-            0,
-            "Undo",
-            partial(editing.travel, True),
-            ("Ctrl+Z",),
-            enabled=lambda: session.undoable,
-            repeats=True,
-            label=lambda: f"Undo {session.undoable.label if session.undoable else ''}".replace(
-                "&", "&&"
-            ),
-        ),
-        Action(
-            "Edit",
-            1,
-            "Redo",
-            partial(editing.travel, False),
-            ("Ctrl+Shift+Z", "Ctrl+Y"),
-            enabled=lambda: session.redoable,
-            repeats=True,
-            label=lambda: f"Redo {session.redoable.label if session.redoable else ''}".replace(
-                "&", "&&"
-            ),
-        ),
+        travelling("Undo", lambda: session.undoable, "Ctrl+Z"),
+        travelling("Redo", lambda: session.redoable, "Ctrl+Shift+Z", "Ctrl+Y"),
         Action(
             "Edit",
             100,
