@@ -131,6 +131,19 @@ def test_beyond_a_loss_the_tracks_own_proposals_on_another_face_stay(project, tr
     assert {boxes[index] for index in range(14, LENGTH)} == {LEFT}
 
 
+@pytest.mark.parametrize("accepted", [False, True])
+def test_a_face_found_again_is_not_guessed_on_another_tracks(project, truth, monkeypatch, accepted):
+    monkeypatch.setattr(doubt, "TOLERATED", 0.001)
+    beside = {index: box.moved(0.45 * box.width, 0) for index, box in truth.items()}
+    machine_finds(project, lambda index: {7: beside[index]} if index >= 14 else {})
+    if accepted:
+        project.accept(range(14, LENGTH))
+    track = project.set_box(0, truth[0])
+    project.hide(10, track, 14)
+    project.follow(track)
+    assert project.failed() == list(range(1, 10))
+
+
 @pytest.mark.parametrize(("scale", "kept"), [(1.1, True), (1.5, False)])
 def test_guesses_spare_trusted_proposals_unless_another_kind_of_box_was_drawn(
     project, truth, monkeypatch, scale, kept

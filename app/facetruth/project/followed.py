@@ -33,6 +33,7 @@ def changes(
     project: Project, track: int, said: Corrections, batch: Batch, engine: str
 ) -> Iterator[Marks]:
     """The batch as marks, a few at a time, less those that are stored already."""
+    author = engine + _FOLLOWED
     boxes = {i: Box(*box) for i, box in zip(batch.found, batch.boxes.tolist(), strict=True)}
     for start in batch.frames[::_STORED_AT_ONCE]:
         frames = list(project.frames(start, min(start + _STORED_AT_ONCE, batch.frames.stop)))
@@ -45,8 +46,10 @@ def changes(
                 [doubt.crowding(boxes[frame.index], _rivals(frame, track)) for frame in held]
             )
             for frame, level, reason in zip(held, *doubt.weigh(cues), strict=True):
-                box = boxes[frame.index]
-                marks[frame.index] = machine_mark(box, level, reason, 1 - level, engine + _FOLLOWED)
+                mark = machine_mark(boxes[frame.index], level, reason, 1 - level, author)
+                astray = frame.index in batch.regained and mark.state is State.GUESSED
+                if not (astray and any(_lies_on(mark.shape, box) for box in _rivals(frame, track))):
+                    marks[frame.index] = mark
         for index in _settled(project, track, said, batch, marks):
             del marks[index]
         new = {frame.index: marks.get(frame.index) for frame in frames}
@@ -122,10 +125,15 @@ def _settled(
         elif owner == track:
             better = index in unsure or not same_face(proposal, box)
         else:
-            better = index in unsure and same_face(proposal, box)
+            better = index in unsure and _lies_on(box, proposal)
         if better and row.state == PROPOSED:
             settled.add(index)
     return settled
+
+
+def _lies_on(guess: Box, other: Box) -> bool:
+    """Whether a face found again is on another track's head. A guess may be well off its face."""
+    return guess.overlap(other) > 0.4 * min(guess.area, other.area)
 
 
 def _rivals(frame: Frame, track: int) -> Iterator[Box]:

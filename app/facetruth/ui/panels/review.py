@@ -102,7 +102,8 @@ class ReviewPanel(QWidget):
         colour = FAILED if summary.failed[stretch.index] else STATE_COLOURS[state]
         if stretch.reason == UNPROCESSED:  # as on the timeline
             colour = self.palette().mid().color()
-        return RowLook(title, stretch.reason or "not reviewed", colour)
+        unexplained = "a little unsure" if media.is_sequence else "not reviewed"
+        return RowLook(title, stretch.reason or unexplained, colour)
 
     def _show_queue(self) -> None:
         outlook = self._session.outlook
