@@ -2,13 +2,12 @@
 
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 
 from PySide6.QtCore import QObject, Signal
 
 from facetruth.project import Change
 from facetruth.scoring.failures import Failure, FailureKind
-from facetruth.tasks import Progress, silent, urgently
+from facetruth.tasks import Progress, urgently
 from facetruth.ui.playback import Playback
 from facetruth.ui.session import Session
 from facetruth.workflows.scores import comparison, review
@@ -84,11 +83,12 @@ class Reviewer(QObject):
             return
 
         def work(progress: Progress) -> View:
-            # A fix is scored ahead of the following and saving that it has started.
-            with nullcontext() if loading else urgently():
-                scored = comparison.compare(project, sources, mode, earlier, changed, progress)
-                if loading or scored is earlier or not (first := shown.preview(scored, frames)):
-                    return View.of(scored, thresholds, frames, progress if loading else silent)
+            scored = comparison.compare(project, sources, mode, earlier, changed, progress)
+            if loading:
+                return View.of(scored, thresholds, frames, progress)
+            with urgently():  # ahead of the following and saving that the same fix has started
+                if scored is earlier or not (first := shown.preview(scored, frames)):
+                    return View.of(scored, thresholds, frames)
             session.jobs.post(lambda: self._show(first) if self.view is shown else None)
             time.sleep(_PAINTING)
             return View.of(scored, thresholds, frames, progress)
