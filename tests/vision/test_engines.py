@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from facetruth.errors import FacetruthError
 from facetruth.labels import Box
 from facetruth.media import read_image
-from facetruth.vision import models
+from facetruth.vision import models, yunet
 from facetruth.vision.engines import open_engine, open_mesh
 from facetruth.vision.haar import HaarEyes
 from facetruth.vision.views import View, tiles
@@ -143,3 +143,11 @@ def test_a_face_as_small_as_the_overlap_lies_whole_in_a_tile(width, height, acro
     w, h = min(76, width), min(76, height)
     face = Box(across * (width - w), down * (height - h), w, h)
     assert max(tile.overlap(face) for tile in tiles(width, height, 384, 0.2)) > 0.999 * face.area
+
+
+@given(st.integers(1, 9000), st.floats(0, 1))
+def test_yunets_parts_hold_any_face_as_small_as_their_overlap(length, along):
+    size = min(96, length)
+    start, spans = int(along * (length - size)), yunet._spans(length)
+    assert any(span.start <= start and start + size <= span.stop <= length for span in spans)
+    assert max(span.stop - span.start for span in spans) <= 704

@@ -8,6 +8,7 @@ from collections import deque
 
 from facetruth.assist.trails import ALIKE, PROOFS, SURE, Sighting, Trail
 from facetruth.labels import Box, Image, Point
+from facetruth.tasks import give_way
 from facetruth.vision.detection import LIKELY, Detection, Engine, same_face
 from facetruth.vision.patches import colours, likeness, shift
 
@@ -121,6 +122,7 @@ class Linker:
 
     def _seek(self, trail: Trail) -> tuple[Detection, Detection | None, Point | None]:
         """Where a trail's face is expected, what is found there, and how its pixels moved."""
+        give_way()
         missing = self.index - 1 - trail.last_seen
         if missing > 4 and not trail.sightings[trail.latest].step:
             return trail.face, None, None  # it is left to the sweeps

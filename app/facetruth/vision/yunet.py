@@ -1,7 +1,8 @@
 """OpenCV's YuNet detector."""
 
+import math
 from dataclasses import replace
-from itertools import count
+from itertools import count, product
 from pathlib import Path
 
 import cv2
@@ -10,13 +11,21 @@ import numpy as np
 from facetruth.labels import Box, Image
 from facetruth.vision.detection import Detection, Eyes, closest, distinct, roll
 from facetruth.vision.network import hushed
-from facetruth.vision.views import View, shrink, tiles
+from facetruth.vision.views import View, shrink
 
 _LEAST_SCORE = 0.3
 _SMALLEST, _LARGEST = 21, 200
 """The faces that the network finds well, in its own pixels."""
-_TILE = 704
-"""Larger pictures are searched in parts, which bounds the memory."""
+_TILE, _SHARED = 704, 96
+"""Larger pictures are searched in overlapping parts, which bounds the memory."""
+
+
+def _spans(length: int) -> list[slice]:
+    """The fewest parts of one length that cover a side, each no longer than it must be."""
+    parts = max(math.ceil((length - _SHARED) / (_TILE - _SHARED)), 1)
+    side = min(32 * math.ceil((length + (parts - 1) * _SHARED) / parts / 32), length)
+    starts = (n * (length - side) // max(parts - 1, 1) for n in range(parts))
+    return [slice(start, start + side) for start in starts]
 
 
 class YuNet:
@@ -35,12 +44,11 @@ class YuNet:
         found = []
         for level in count(1):
             pixels = shrink(image, max(round(width * scale), 1), max(round(height * scale), 1))
-            for tile in tiles(pixels.shape[1], pixels.shape[0], _TILE, 0.14):
-                left, top = max(int(tile.x), 0), max(int(tile.y), 0)
-                for row in self._run(pixels[top : top + _TILE, left : left + _TILE], level):
+            for down, across in product(*map(_spans, pixels.shape[:2])):
+                for row in self._run(pixels[down, across], level):
                     x, y, w, h, x0, y0, x1, y1 = (value / scale for value in row[:8])
                     face = Detection(Box(x, y, w, h), row[14], ((x0, y0), (x1, y1)))
-                    found.append(face.moved(left / scale, top / scale))
+                    found.append(face.moved(across.start / scale, down.start / scale))
             if min(pixels.shape[:2]) <= _LARGEST:
                 break
             scale /= 4
