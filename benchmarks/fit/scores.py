@@ -24,8 +24,6 @@ WORTH = {"Haar": (1.5, 4), "YuNet": (2, 2), "BlazeFace": (1.5, 3)}
 These are chosen, not fitted. At 1, tracks on video lose turned and hidden faces; after a change,
 run `benchmarks/proposing.py quality`.
 """
-SURVEY_WORTH = 1.25
-"""Less than BlazeFace's, since blurred backgrounds, which FDDB has few of, pass a close look."""
 
 
 def checked(engine, candidates):
@@ -69,7 +67,7 @@ def survey_weights(found, blazeface):
     ]
     rest = np.add(rest, blazeface["constant"])
     evidence = [one.evidence for one in rough]
-    return logistic(evidence, real, SURVEY_WORTH, blazeface["detector"], rest)
+    return logistic(evidence, real, WORTH["BlazeFace"][0], blazeface["detector"], rest)
 
 
 def fitted():

@@ -19,7 +19,7 @@ from facetruth.vision.views import View, tiles
 _SIZE = 192
 """The side that the network was trained at. It runs on any whole number of blocks."""
 _BLOCK, _CELL = 32, 4
-_MOST_SIZES = 12
+_MOST_SIZES = 16
 _LEAST_LOGIT = -1.5
 _SMALLEST = 12
 """The smallest face that the network finds well, in its own pixels."""

@@ -6,6 +6,7 @@ share one run of the network, which costs less than a finer search.
 
 import math
 from itertools import product
+from statistics import fmean
 
 import numpy as np
 
@@ -80,6 +81,6 @@ def _merged(first: Detection, looks: list[Detection | None]) -> Detection:
     box = Box(*np.average([one.box for one in seen], 0, weights).tolist())
     (x0, y0), (x1, y1) = np.average(np.array([one.eyes for one in seen]), 0, weights).tolist()
     eyes = (x0, y0), (x1, y1)
-    score = math.sqrt(first.score * np.mean([one.score if one else _UNSEEN for one in looks]))
-    evidence = {"looks": log_odds(score)}
+    close = fmean(one.score if one else _UNSEEN for one in looks)
+    evidence = {"wide": log_odds(first.score), "close": log_odds(close)}
     return Detection(box, weighed("survey", evidence), eyes, tilt=roll(eyes), evidence=evidence)
