@@ -23,6 +23,8 @@ TRUSTED = 0.3
 """The score from which a face on a still is proposed, and no longer a guess."""
 _SAME_FACE = 0.35
 _CLEAR_MESH = 5.0
+_UNMESHED, _UNSTEADY = -1.9, -15.0
+"""What each adds to the log odds that an ellipse is a hit; see `benchmarks/fit/constants.py`."""
 _PLAIN, _SAME_BOX, _LEVEL = 0.9, 0.8, 0.15
 """The score, IoU and tilt with which one run of the mesh is as good as a fresh search."""
 
@@ -135,7 +137,7 @@ class Fitter:
             (0.4 * unmeshed, "the face is blurred, hidden or turned away"),
             (0.45 * is_small(ellipse), f"under {SMALL_FACE} px"),
         )
-        odds = found.score * math.exp(-1.9 * unmeshed - 15 * unsteady)  # fitted to FDDB's hits
+        odds = found.score * math.exp(_UNMESHED * unmeshed + _UNSTEADY * unsteady)
         return ellipse, doubt, reason, odds / (odds + 1 - found.score)
 
     def _eyed(self, image: Image, found: Detection) -> Detection:

@@ -79,7 +79,7 @@ def propose_image(
     A labelled face comes back under its own number, with the machine's version of each of its
     shapes; the doubt of those is the doubt that they cast on the label.
     """
-    found = _find(image, fitter.engine, kind)
+    found = find_faces(image, fitter.engine, kind)
     pairs = dict(pair_up(list(map(face_box, labels)), [one.box for one in found], 0.25))
     result = []
     for number, label in enumerate(labels):
@@ -105,7 +105,7 @@ def propose_image(
     return tuple(sorted(result, key=lambda face: face.track))
 
 
-def _find(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
+def find_faces(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
     """Trusted faces before guesses, and the large, sure and central ones first."""
     picture = Box(0, 0, image.shape[1], image.shape[0])
     found: list[Detection] = []

@@ -20,9 +20,13 @@ _GRID = 0.375 * np.array([complex(x, y) for y in (-1, 0, 1) for x in (-1, 0, 1)]
 _SAMPLING = Sampling(size=72, cell=6, grid=3)
 
 
-def mesh_yaw(mesh: Floats) -> float:
+def mesh_turn(mesh: Floats) -> float:
     dx, dy, dz = (mesh[_RIGHT] - mesh[_LEFT]).sum(axis=0)
-    turn = math.degrees(math.atan2(dz, math.hypot(dx, dy)))
+    return math.degrees(math.atan2(dz, math.hypot(dx, dy)))
+
+
+def mesh_yaw(mesh: Floats) -> float:
+    turn = mesh_turn(mesh)
     return math.copysign(np.interp(abs(turn), _MESH_YAWS, _YAWS), turn)
 
 

@@ -1,5 +1,6 @@
 """Scaled and turned views of a picture, and the way back from their pixels to the picture's."""
 
+import cmath
 import math
 from collections.abc import Iterator
 from typing import NamedTuple, cast
@@ -83,8 +84,9 @@ class View(NamedTuple):
         return points @ matrix[:, :2].T + matrix[:, 2]
 
     def point(self, point: Point) -> Point:
-        x, y = self.points(np.array(point)).tolist()
-        return x, y
+        half = self.size / 2
+        step = cmath.rect(self.scale, self.angle) * complex(point[0] - half, point[1] - half)
+        return self.cx + step.real, self.cy + step.imag
 
     def box(self, box: Box) -> Box:
         """The upright box in the picture around the oval that fills a box of the view."""
