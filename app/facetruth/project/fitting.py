@@ -2,38 +2,32 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from typing import TYPE_CHECKING
 
 from facetruth.assist.propose import Proposal
-from facetruth.assist.refit import Fitter, face_box
+from facetruth.assist.refit import Fitter
 from facetruth.assist.workers import fit_all
 from facetruth.errors import FacetruthError
 from facetruth.labels import (
-    GUESS_DOUBT,
-    Box,
     Face,
     Image,
     Kind,
     Mark,
-    Point,
     Shape,
     machine_mark,
 )
 from facetruth.media import Media
 from facetruth.project.ledger import Change, shown_strands
+from facetruth.project.proposing import in_batches
 from facetruth.project.rows import ATTRIBUTES, SUBJECTS, Layer, face_rows
 from facetruth.project.second_opinion import engine_shapes
 from facetruth.tasks import Progress, counted
-from facetruth.vision import skin
-from facetruth.vision.detection import same_face
 
 if TYPE_CHECKING:
     from facetruth.project import Project
-
-_STORE_EVERY_SECONDS = 0.15
 
 
 def fit(
@@ -42,7 +36,7 @@ def fit(
     """See `Project.fit`."""
     frame = project.frame(index)
     if track is None:
-        faces = [face for face in frame.faces if not _persons(face, kind)]
+        faces = [face for face in frame.faces if not persons_mark(face, kind)]
     elif face := frame.face(track):
         faces = [face]
     else:
@@ -62,7 +56,9 @@ def fit(
         frame = project.frame(index)
         for before, fitted in fits:
             now = frame.face(before.track)
-            if now and _persons(now, kind) == _persons(before, kind):  # or a person was quicker
+            if now and persons_mark(now, kind) == persons_mark(
+                before, kind
+            ):  # or a person was quicker
                 strand = shown_strands(draft.links.pieces(now.track), index)[0]
                 described = fitted._replace(pose=now.pose or fitted.pose, ignored=now.ignored)
                 draft.rows += face_rows(index, strand, Layer.SAID, described)
@@ -71,42 +67,9 @@ def fit(
     return marks
 
 
-def _persons(face: Face, kind: Kind) -> Mark[Shape] | None:
+def persons_mark(face: Face, kind: Kind) -> Mark[Shape] | None:
     mark = face.mark(kind)
     return mark if mark and mark.state.by_person else None
-
-
-def skin_regions(
-    project: Project, index: int, where: Point | Box | None, tolerance: float
-) -> tuple[list[skin.SkinRegion], str]:
-    """The skin at a point, in a box or anywhere, with what the person should know about it.
-
-    In the whole picture, a face that the project has is searched inside its box, and one that a
-    person has given an ellipse is left alone.
-    """
-    image = project.media[index]
-    if where is None:
-        faces = project.faces(index)
-        boxes = [face_box(face) for face in faces if not _persons(face, Kind.ELLIPSE)]
-        found = [
-            *filter(None, (skin.in_box(image, box, tolerance) for box in boxes)),
-            *(
-                region
-                for region in skin.whole_image(image, tolerance)
-                if region.doubt < GUESS_DOUBT
-                if not any(same_face(region.ellipse.bounds, face.bounds) for face in faces)
-            ),
-        ]
-        if found or skin.is_grey(image):
-            return found, "" if found else skin.GREY
-        return [], "no face without an ellipse is found; click on one"
-    if isinstance(where, Box):
-        region, around = skin.in_box(image, where, tolerance), where
-    else:
-        region, around = skin.at_point(image, where, tolerance), Box.centred(*where, 24, 24)
-    if region is None:
-        return [], skin.why_none(image, around)
-    return [region], region.reason if region.doubt >= GUESS_DOUBT else ""
 
 
 def fitter_for(project: Project) -> Fitter:
@@ -159,20 +122,14 @@ def propose_shapes(
         fits = ((_fitted(fitter, image, basis, kind, scheme), basis) for basis in bases)
         return Proposal(index, tuple(f.with_mark(no_surer(f.marks[0], b)) for f, b in fits))
 
-    batch: list[Proposal] = []
-    stored = 0.0
     with (
         project.media.clone(cache_bytes=0) as media,
         closing(fit_all(work, pictures(media), engine, jobs)) as proposals,
+        in_batches(partial(_store, project, kind, run)) as store,
     ):
         for done, proposal in enumerate(proposals, len(seen) + 1):
-            batch.append(proposal)
-            if time.monotonic() - stored > _STORE_EVERY_SECONDS:
-                _store(project, kind, run, batch)
-                batch, stored = [], time.monotonic()
+            store(proposal)
             progress(f"Fitting the {kind}", done, len(project))
-    if batch:
-        _store(project, kind, run, batch)
 
 
 def readable(media: Media, index: int) -> Image | None:

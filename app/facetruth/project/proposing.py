@@ -1,8 +1,8 @@
 """Running the machine over a project, and storing its proposals under what people said."""
 
 import time
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from functools import reduce
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -148,22 +148,35 @@ class Recorder:
         project.announce(Change(range(min(indexes), max(indexes) + 1)))
 
     def record(self, proposals: Iterator[Proposal], done: int, progress: Progress) -> None:
-        batch: list[Proposal] = []
-        stored, total = 0.0, len(self._project)
-        try:
+        total = len(self._project)
+        with in_batches(self.store) as store:
             for proposal in proposals:
                 if proposal.unreadable and not (path := self._project.media.path).exists():
                     raise InputError(path, "it was moved or deleted while it was open")
-                batch.append(proposal)
+                store(proposal)
                 done += 1
-                if time.monotonic() - stored > _STORE_EVERY_SECONDS:
-                    waiting, batch = batch, []
-                    self.store(waiting)
-                    stored = time.monotonic()
                 progress("Proposing", min(done, total), total)
-        finally:
-            if batch:
-                self.store(batch)
+
+
+@contextmanager
+def in_batches(store: Callable[[list[Proposal]], None]) -> Iterator[Callable[[Proposal], None]]:
+    """Takes proposals singly and stores them several times a second, and the rest on leaving."""
+    batch: list[Proposal] = []
+    stored = 0.0
+
+    def take(proposal: Proposal) -> None:
+        nonlocal batch, stored
+        batch.append(proposal)
+        if time.monotonic() - stored > _STORE_EVERY_SECONDS:
+            waiting, batch = batch, []
+            store(waiting)
+            stored = time.monotonic()
+
+    try:
+        yield take
+    finally:
+        if batch:
+            store(batch)
 
 
 def start_run(project: "Project", kind: Kind, settings: dict[str, Any], again: bool) -> int:
