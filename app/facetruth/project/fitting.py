@@ -20,8 +20,8 @@ from facetruth.labels import (
     machine_mark,
 )
 from facetruth.media import Media
+from facetruth.project.batches import in_batches
 from facetruth.project.ledger import Change, shown_strands
-from facetruth.project.proposing import in_batches
 from facetruth.project.rows import ATTRIBUTES, SUBJECTS, Layer, face_rows
 from facetruth.project.second_opinion import engine_shapes
 from facetruth.tasks import Progress, counted
@@ -56,9 +56,8 @@ def fit(
         frame = project.frame(index)
         for before, fitted in fits:
             now = frame.face(before.track)
-            if now and persons_mark(now, kind) == persons_mark(
-                before, kind
-            ):  # or a person was quicker
+            # A person may have been quicker.
+            if now and persons_mark(now, kind) == persons_mark(before, kind):
                 strand = shown_strands(draft.links.pieces(now.track), index)[0]
                 described = fitted._replace(pose=now.pose or fitted.pose, ignored=now.ignored)
                 draft.rows += face_rows(index, strand, Layer.SAID, described)

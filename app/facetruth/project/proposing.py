@@ -1,8 +1,7 @@
 """Running the machine over a project, and storing its proposals under what people said."""
 
-import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from functools import reduce
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ from facetruth.errors import FacetruthError, InputError
 from facetruth.labels import Box, Face, Kind, schemes
 from facetruth.labels.overlap import pair_up
 from facetruth.project import following
+from facetruth.project.batches import in_batches
 from facetruth.project.editor import SAME_FACE_IOU
 from facetruth.project.ledger import CHUNK, Change
 from facetruth.project.links import REMOVED
@@ -32,7 +32,6 @@ from facetruth.vision.engines import Engine, open_engine
 if TYPE_CHECKING:
     from facetruth.project import Project
 
-_STORE_EVERY_SECONDS = 0.15
 _RESUME_OVERLAP = 15
 _ALARM_REACH = 50
 _UNSEEN = "new on a frame that was accepted"
@@ -156,27 +155,6 @@ class Recorder:
                 store(proposal)
                 done += 1
                 progress("Proposing", min(done, total), total)
-
-
-@contextmanager
-def in_batches(store: Callable[[list[Proposal]], None]) -> Iterator[Callable[[Proposal], None]]:
-    """Takes proposals singly and stores them several times a second, and the rest on leaving."""
-    batch: list[Proposal] = []
-    stored = 0.0
-
-    def take(proposal: Proposal) -> None:
-        nonlocal batch, stored
-        batch.append(proposal)
-        if time.monotonic() - stored > _STORE_EVERY_SECONDS:
-            waiting, batch = batch, []
-            store(waiting)
-            stored = time.monotonic()
-
-    try:
-        yield take
-    finally:
-        if batch:
-            store(batch)
 
 
 def start_run(project: "Project", kind: Kind, settings: dict[str, Any], again: bool) -> int:
