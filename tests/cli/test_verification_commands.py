@@ -194,7 +194,7 @@ def test_a_stopped_run_goes_on_from_its_cache(root, fp, monkeypatch):
     monkeypatch.setattr(baselines.features, "hog", lambda face: seen.append(face) or hog(face))
 
     def stop(what, done, total):
-        if len(seen) == 20:
+        if len(seen) >= 20:
             raise Cancelled
 
     with pytest.raises(Cancelled):

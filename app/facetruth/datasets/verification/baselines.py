@@ -1,20 +1,31 @@
 """The published baselines. Each split is scored by what was fitted on other splits alone."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from sklearn.preprocessing import normalize
+from threadpoolctl import threadpool_limits
 
 from facetruth.datasets.verification import features, fisher
 from facetruth.datasets.verification.cache import VOCABULARY, Photo, cached, describe, digest
 from facetruth.datasets.verification.embedding import Network
-from facetruth.datasets.verification.learning import DiagonalMetric, Features, SubSml, score_split
+from facetruth.datasets.verification.learning import (
+    DiagonalMetric,
+    Features,
+    Learner,
+    SubSml,
+    score_split,
+)
 from facetruth.labels import Floats
 from facetruth.scoring.boxes import Flags, Ints
-from facetruth.tasks import Progress, counted
+from facetruth.tasks import Progress, counted, in_parallel
 
 _SAMPLED_PHOTOS, _SAMPLED_PATCHES = 400, 100
+_MOST_SPLITS = 5
+"""Each takes up to 0.4 GiB on CFP."""
 
 
 def learned_scores(
@@ -29,14 +40,20 @@ def learned_scores(
     """A score per pair, by `hog`, `lbp`, `fisher` or `fisher-diagonal`. Splits count from 0."""
     learn = DiagonalMetric if method == "fisher-diagonal" else SubSml
     scores, count = np.empty(len(pairs)), int(splits.max()) + 1
+
+    def score(learner: Learner, split: int) -> None:
+        test, training = np.flatnonzero(splits == split), np.flatnonzero(splits != split)
+        held_out = splits[training] == (split + 1) % count
+        scores[test] = score_split(learner, training, same[training], held_out, test)
+
     for tested, rows in _features(method, photos, pairs, splits, cache, progress):
         learner = learn(rows, pairs, progress)
         del rows
-        for split in counted(tested, "Learning and scoring splits", len(tested), progress):
-            test, training = np.flatnonzero(splits == split), np.flatnonzero(splits != split)
-            held_out = splits[training] == (split + 1) % count
-            scores[test] = score_split(learner, training, same[training], held_out, test)
-        del learner
+        results = in_parallel(partial(score, learner), tested, _MOST_SPLITS)
+        # A split per core: shared by several, their many small products crawl on a busy machine.
+        with threadpool_limits(1, "blas"), closing(results):
+            list(counted(results, "Learning and scoring splits", len(tested), progress))
+        del learner, results
     return scores
 
 
@@ -84,5 +101,6 @@ def cosine_scores(
     network: Network, photos: Sequence[Photo], pairs: Ints, cache: Path, progress: Progress
 ) -> Floats:
     key, embed = network.load()
-    rows = normalize(describe(photos, embed, cache / f"onnx-{key}", progress).astype(np.float32))
+    rows = describe(photos, embed, cache / f"onnx-{key}", progress, 1)  # a network has state
+    rows = normalize(rows.astype(np.float32))
     return np.array([rows[a] @ rows[b] for a, b in pairs.tolist()], np.float64)

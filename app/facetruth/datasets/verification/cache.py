@@ -5,19 +5,20 @@ import io
 import os
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from facetruth.datasets.verification.features import Aligned, Singles, align
 from facetruth.errors import InputError
 from facetruth.files import write_atomically
 from facetruth.labels import Floats, Pose
 from facetruth.media import read_image
-from facetruth.tasks import Progress, counted
+from facetruth.tasks import Progress, counted, in_parallel
 
 VERSION = 1
 """Raise this when a change to the code changes any feature."""
@@ -92,7 +93,11 @@ def prune(cache: Path) -> None:
 
 
 def describe(
-    photos: Sequence[Photo], extract: Callable[[Aligned], Singles], folder: Path, progress: Progress
+    photos: Sequence[Photo],
+    extract: Callable[[Aligned], Singles],
+    folder: Path,
+    progress: Progress,
+    most_threads: int = 8,
 ) -> NDArray[np.float16]:
     """A row of features per photo. Half precision halves the memory and the cache."""
 
@@ -100,6 +105,7 @@ def describe(
         return cached(folder / f"{photo.key()}.npy", lambda: extract(photo.face()).astype("f2"))
 
     rows = np.empty((len(photos), len(row(photos[0]))), np.float16)
-    for index, photo in enumerate(counted(photos, "Describing faces", len(photos), progress)):
-        rows[index] = row(photo)
+    with threadpool_limits(1, "blas"), closing(in_parallel(row, photos, most_threads)) as found:
+        for index, values in enumerate(counted(found, "Describing faces", len(photos), progress)):
+            rows[index] = values
     return rows
