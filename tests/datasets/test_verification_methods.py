@@ -141,3 +141,11 @@ def test_without_a_majority_or_shared_pairs_nobody_is_left_out():
     means, found = ratings.combine(table)
     assert (found[3].rated, found[3].left_out) == (5, False)
     assert np.isnan(means).tolist() == [False] * 79 + [True]
+
+
+def test_the_small_principal_axes_are_found_too():
+    spread = 0.8 ** np.arange(40)
+    rows = (np.random.default_rng(0).normal(size=(160, 40)) * spread).astype(np.float32)
+    points = learning.whitened_components(rows @ rows.T, np.arange(160))
+    exact = np.linalg.svd(rows - rows.mean(axis=0), full_matrices=False)[0][:, :20]
+    assert np.abs((points * exact).sum(axis=0)) == pytest.approx(160**0.5, rel=0.01)

@@ -88,11 +88,15 @@ def whitened_components(gram: Singles, training: Ints) -> Singles:
     products = gram[:, training]
     products -= products[training].mean(axis=0)
     products -= products.mean(axis=1, keepdims=True)
-    wanted = min(
-        COMPONENTS, max(len(training) // 8, 1)
-    )  # more than few images can support is noise
+    wanted = min(COMPONENTS, max(len(training) // 8, 1))  # few images support few axes
+    # Without LU between the steps, single precision loses all but the first few dozen axes.
     axes, variances, _ = randomized_svd(
-        products[training], wanted, n_oversamples=40, n_iter=2, random_state=0
+        products[training],
+        wanted,
+        n_oversamples=40,
+        n_iter=2,
+        power_iteration_normalizer="LU",
+        random_state=0,
     )
     points: Singles = products @ (axes / np.maximum(variances, variances[0] * 1e-5 + 1e-12))
     return points * np.float32(len(training) ** 0.5)
