@@ -15,6 +15,8 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import combinations
 from pathlib import Path
 
@@ -85,10 +87,10 @@ def accuracy(root, photos, work, seed):
 
 
 def mosaic(photos, rng):
-    """A picture that copies none: parts of four photographs."""
+    """A picture that copies none: parts of four photographs, which are given decoded."""
     picture = Image.new("RGB", (400, 360))
     for corner in ((0, 0), (200, 0), (0, 180), (200, 180)):
-        part = Image.open(rng.choice(photos)).convert("RGB")
+        part = rng.choice(photos)
         part = ImageOps.mirror(part) if rng.random() < 0.5 else part
         x, y = (
             rng.uniform(0, length - cut) for length, cut in zip(part.size, (200, 180), strict=True)
@@ -97,18 +99,21 @@ def mosaic(photos, rng):
     return picture
 
 
-def speed(root, photos, work, seed):
-    rng, folder = random.Random(seed), work / "tenfold"
-    if not folder.exists():
-        shutil.copytree(root, folder)
-        for number in range(len(photos) * 9):
-            if number % 3:
-                picture = mosaic(photos, rng)
-            else:
-                picture = made_copy(Image.open(rng.choice(photos)).convert("RGB"), rng)
-            picture.save(folder / f"{number}.jpg")
-    for count, path in ((len(photos), root), (len(photos) * 10, folder)):
-        groups, wall, cpu, memory = search(path)
+def enlarge(root, paths, folder, count, seed):
+    rng, photos = random.Random(seed), [Image.open(path).convert("RGB") for path in paths]
+    shutil.copytree(root, folder)
+    for number in range(count - len(photos)):
+        picture = mosaic(photos, rng) if number % 3 else made_copy(rng.choice(photos), rng)
+        picture.save(folder / f"{number}.jpg")
+
+
+def speed(root, photos, work, seed, counts):
+    for count in counts:
+        folder = work / f"speed-{count}"
+        if not folder.exists():
+            with ProcessPoolExecutor(1) as other:  # a child's peak memory counts its parent's
+                other.submit(enlarge, root, photos, folder, count, seed).result()
+        groups, wall, cpu, memory = search(folder)
         print(
             f"{count} images: {wall:.1f} s, {cpu:.1f} CPU s, {memory:.0f} MiB, {len(groups)} groups"
         )
@@ -119,7 +124,8 @@ if __name__ == "__main__":
     parser.add_argument("measure", choices=["accuracy", "speed"])
     parser.add_argument("work", type=Path, help="a folder for the made images")
     parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--images", nargs="+", type=int, default=[1751, 17510], help="for speed")
     options = parser.parse_args()
     originals = Path(os.environ["FACETRUTH_DATA"], "data/fddb/originalPics")
-    measure = accuracy if options.measure == "accuracy" else speed
+    measure = accuracy if options.measure == "accuracy" else partial(speed, counts=options.images)
     measure(originals, sorted(originals.rglob("*.jpg")), options.work, options.seed)
