@@ -30,6 +30,16 @@ def test_work_gives_way_to_an_urgent_thread_but_not_for_ever(monkeypatch):
         assert not worker.is_alive()
 
 
+def test_an_urgent_thread_stays_so_when_another_has_been_urgent_meanwhile(monkeypatch):
+    monkeypatch.setattr(tasks.time, "sleep", lambda seconds: pytest.fail("it gave way"))
+    with tasks.urgently():
+        other = threading.Thread(target=tasks.urgently()(tasks.give_way))
+        other.start()
+        other.join()
+        tasks.give_way()
+    tasks.give_way()
+
+
 def test_parallel_work_comes_in_order_and_draws_few_items_ahead():
     items = iter(range(1000))
     with closing(tasks.in_parallel(lambda n: time.sleep(-n % 3 / 500) or n, items, 2)) as results:

@@ -33,19 +33,22 @@ def silent(what: str, done: int, total: int) -> None:
     """A `Progress` that shows nothing and never cancels."""
 
 
-class _Urgent:
-    thread, until = 0, 0.0
+_urgent: dict[int, float] = {}
+"""The threads that go first, and until when."""
 
 
 @contextmanager
 def urgently() -> Iterator[None]:
     """Have other threads `give_way` meanwhile, but never so long that one waited for is stuck."""
-    outer = _Urgent.until
-    _Urgent.thread, _Urgent.until = get_ident(), time.monotonic() + _LONGEST_URGENCY
+    thread = get_ident()
+    outer, _urgent[thread] = _urgent.get(thread), time.monotonic() + _LONGEST_URGENCY
     try:
         yield
     finally:
-        _Urgent.until = outer
+        if outer is None:
+            del _urgent[thread]
+        else:
+            _urgent[thread] = outer
 
 
 def give_way() -> None:
@@ -53,7 +56,9 @@ def give_way() -> None:
 
     Qt and SQLite let go of Python's lock at each call, and crawl while a busy thread takes it.
     """
-    while time.monotonic() < _Urgent.until and get_ident() != _Urgent.thread:
+    while _urgent and get_ident() not in _urgent:
+        if time.monotonic() >= max(_urgent.copy().values(), default=0):
+            return
         time.sleep(0.002)
 
 
