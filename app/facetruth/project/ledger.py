@@ -110,12 +110,14 @@ class Ledger:
             progress("Reading labels", done, len(indexes))
             yield from self._resolved(indexes[done : done + _IN_A_QUERY])
 
-    def truth(self, progress: Progress = silent) -> dict[int, tuple[Face, ...]]:
+    def truth(
+        self, progress: Progress = silent, start: int = 0, stop: int | None = None
+    ) -> dict[int, tuple[Face, ...]]:
         """The ground truth, without guesses or set-aside images.
 
         A frame is present with no faces only if a person said that it has none.
         """
-        found = ((frame, frame.truth()) for frame in self.frames(progress=progress))
+        found = ((frame, frame.truth()) for frame in self.frames(start, stop, progress))
         return {
             frame.index: faces
             for frame, faces in found

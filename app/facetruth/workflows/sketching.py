@@ -3,14 +3,13 @@
 import os
 import sqlite3
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 
 from facetruth.datasets.sketches import SIDE, VERSION, Sketch, sketch
 from facetruth.errors import FacetruthError, explain
 from facetruth.media import read_image
-from facetruth.tasks import Progress, counted, silent, usable_cores
+from facetruth.tasks import Progress, counted, in_parallel, silent
 
 MOST_THREADS = 8
 
@@ -36,11 +35,10 @@ def sketch_images(
     # Once a large block has been freed, glibc keeps freed memory instead of handing SIFT's
     # pyramid back to the system after every image, which took a fifth of the time.
     bytes(24 << 20)
-    pool = ThreadPoolExecutor(min(usable_cores(), MOST_THREADS))
     try:
-        results = list(counted(pool.map(one, names), "Reading images", len(names), progress))
+        with closing(in_parallel(one, names, MOST_THREADS)) as found:
+            results = list(counted(found, "Reading images", len(names), progress))
     finally:
-        pool.shutdown(cancel_futures=True)
         if cache and fresh:  # also when cancelled, so that the next search resumes
             _save(cache, fresh)
     sketches = {

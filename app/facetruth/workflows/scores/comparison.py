@@ -1,12 +1,13 @@
 """Results beside an open project's truth, kept scored while that truth is fixed."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
 from facetruth import formats
 from facetruth.errors import FacetruthError, explain
 from facetruth.formats import alignment
+from facetruth.labels import Face
 from facetruth.media import Media
 from facetruth.project import Project
 from facetruth.scoring.boxes import spanning
@@ -22,12 +23,7 @@ from facetruth.workflows.scores.points import LandmarkEvaluation
 from facetruth.workflows.scores.scores import Case, Scores
 from facetruth.workflows.scores.side import TRUTH, Side
 from facetruth.workflows.scores.tracks import TrackingEvaluation
-from facetruth.workflows.scores.truth import (
-    project_labels,
-    review_status,
-    settled_faces,
-    unreviewed,
-)
+from facetruth.workflows.scores.truth import project_labels, review_status, unreviewed
 
 MAX_RESULTS = 24
 _RESULTS = "results"
@@ -128,7 +124,7 @@ def _current_truth(
     truth, unseen = earlier.truth, earlier.unreviewed
     for indexes in dict.fromkeys(changed):
         old = {index: truth.faces[index] for index in indexes if index in truth.faces}
-        new = settled_faces(project, indexes, progress)
+        new: Mapping[int, Sequence[Face]] = project.truth(progress, indexes.start, indexes.stop)
         # Frame by frame, since one comparison of a whole clip would hold up the window's thread.
         if span := spanning(index for index in indexes if old.get(index) != new.get(index)):
             old, new = ({i: own[i] for i in span if i in own} for own in (old, new))

@@ -65,17 +65,6 @@ def review_status(
     return figures, notices
 
 
-def settled_faces(
-    project: "Project", indexes: range, progress: Progress
-) -> dict[int, Sequence[Face]]:
-    """The truth on some frames. A frame with only a guess on it says nothing, and is left out."""
-    return {
-        frame.index: faces
-        for frame in project.frames(indexes.start, indexes.stop, progress)
-        if (faces := frame.truth()) or not (frame.failed or frame.aside or frame.faces)
-    }
-
-
 def is_project(path: Path) -> bool:
     """As `location.is_project`, without the time that importing the store takes."""
     return (path / _STORE).is_file()
