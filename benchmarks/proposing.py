@@ -1,6 +1,6 @@
 """The first pass and the engines, beside plain OpenCV on the same pictures.
 
-    python benchmarks/proposing.py speed | quality | stills
+    python benchmarks/proposing.py speed | quality | stills | crowds
 
 FACETRUTH_DATA names the folder that holds `data/`. Each engine whose model files are present runs.
 Sequences are scaled to 640×480 and encoded as H.264, and every method reads that file.
@@ -10,12 +10,14 @@ import os
 import tempfile
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 
 import click
 import cv2
 import numpy as np
 
+from facetruth import Project
 from facetruth.assist.propose import propose_video
 from facetruth.formats import read_labels
 from facetruth.labels import Box, State
@@ -187,6 +189,45 @@ def stills(folds: tuple[int, ...]) -> None:
         shares = [f"{bands[b, 1] / max(bands[b, 0] + bands[b, 1], 1):.1%}" for b in range(3)]
         print(f"{engine.name}: {recall:.1%} found, {spent / len(truth) * 1000:.1f} ms of CPU;")
         print("  real faces among scores under 0.5, up to 0.9, and above:", *shares)
+
+
+def _tiled(frames: int):
+    """1080p of 50 faces: David and FaceOcc2 by turns, each tile four frames after the last."""
+    clips = []
+    for name, first in ("david", 330), ("faceocc2", 0):
+        with open_media(data() / f"video/{name}.webm") as media:
+            clips.append([media[first + n][12:228, 64:256].copy() for n in range(frames + 200)])
+    for index in range(frames):
+        tiles = [clips[(n + n // 10) % 2][index + 4 * n] for n in range(50)]
+        yield np.vstack([np.hstack(tiles[row : row + 10]) for row in range(0, 50, 10)])
+
+
+def _street(height: int, frames: int):
+    with open_media(data() / "video/facenet_video.mp4") as media:
+        for index in range(frames):
+            yield cv2.resize(media[index], (height * 16 // 9, height))
+
+
+CROWDS = {"1080p": partial(_street, 1080), "4K": partial(_street, 2160), "50-faces": _tiled}
+
+
+@main.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(CROWDS)))
+@click.option("--frames", default=60)
+def crowds(names: tuple[str, ...], frames: int) -> None:
+    """A whole `propose` on many faces: the boxes, and then landmarks on them."""
+    for name in names or CROWDS:
+        clip = Path(tempfile.gettempdir()) / "facetruth-benchmark" / f"{name}-{frames}.mp4"
+        if not clip.exists():
+            write_video(clip, CROWDS[name](frames))
+        with tempfile.TemporaryDirectory() as folder, Project.open(clip, folder) as project:
+            for shape in "box", "landmarks":
+                began, spent = time.perf_counter(), time.process_time()
+                project.propose(shape)
+                rate = frames / (time.perf_counter() - began)
+                cpu = 1000 * (time.process_time() - spent) / frames
+                faces = sum(len(frame.faces) for frame in project.frames()) / frames
+                print(f"{name}, {faces:.1f} faces, {shape}: {rate:.1f} fps, {cpu:.0f} ms of CPU")
 
 
 if __name__ == "__main__":
