@@ -116,7 +116,9 @@ class Lock:
             match = self._filter.find(frame.image, match.box, covers)
         face = self._sight(frame, match.box)
         sure = face is not None and face.score > 0.7
-        if not covers and not sure and match.strength < _WEAK * self._usual:
+        hurried = self._age % self._sightings.stride != 0
+        sought = hurried and last.match < _WEAK  # in vain, on the frame before
+        if not (covers or sure or sought) and match.strength < _WEAK * self._usual:
             match, face = self._look_further(frame, expected, match, face)
         place = self._offset.face_in(match.box)
         covered = max((rival.overlap(place) / place.area for rival in self._rivals), default=0.0)
