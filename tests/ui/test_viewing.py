@@ -1,9 +1,10 @@
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, QSize, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QDialog, QTextBrowser
 
+from facetruth import Landmarks
 from tests.support.projects import LEFT, RIGHT
 from tests.support.window import LEFT_BUTTON, NO_KEYS, SHIFT
 
@@ -101,3 +102,18 @@ def test_no_key_has_two_actions_and_every_action_is_in_a_menu(person):
 def test_help_is_one_key_away(person, key, words):
     person.press(key)
     assert words in person.window.findChild(QDialog).findChild(QTextBrowser).toPlainText()
+
+
+def test_every_face_of_a_crowd_is_painted(at_work):
+    places = [(12 + 22 * (n % 7), 12 + 24 * (n // 7)) for n in range(21)]
+    shapes = [Landmarks("points2", ((x, y), (x + 9, y + 9))) for x, y in places]
+    at_work.session.edit(lambda project: project.set_shapes(0, shapes, range(11, 32)))
+    at_work.press("L")
+
+    def around(x, y):
+        spot = at_work.at((x + 9, y + 9))
+        return at_work.canvas.grab(QRect(spot - QPoint(2, 2), QSize(5, 5))).toImage()
+
+    shown = [around(*place) for place in places]
+    at_work.press("H")
+    assert all(around(*place) != before for place, before in zip(places, shown, strict=True))

@@ -271,11 +271,10 @@ class Canvas(QWidget):
                 overlay(painter, view)
                 painter.restore()
             faces = self._faces_shown()
+            style = self.points_view, self.truth_colour, len(faces) > painting.CROWD
             for face in faces:
                 selected = face.track == session.track
-                scene.paint_face(
-                    painter, view, face, session.kind, selected, self.points_view, self.truth_colour
-                )
+                scene.paint_face(painter, view, face, session.kind, selected, *style)
             if drag and drag.shape and not drag.track:
                 pen = painting.mark_pen(Mark(drag.shape, State.DRAWN), selected=True)
                 painting.paint_shape(painter, view, drag.shape, pen)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from facetruth.ui.loader import Picture
 
 SHADE = QColor(0, 0, 0, 130)
+CROWD = 20
+"""Among more shapes, those that are not chosen get a hairline, which is many times as quick."""
 _BLOCKY_FROM = 12
 
 
@@ -38,12 +40,15 @@ def paint_picture(painter: QPainter, view: Viewport, picture: Picture) -> None:
 def paint_shape(
     painter: QPainter, view: Viewport, shape: Shape, pen: QPen, only: Collection[int] | None = None
 ) -> None:
-    """An outline on a dark edge, so that it shows on any picture. `only` picks among landmarks."""
+    """An outline on a dark edge, so that it shows on any picture. `only` picks among landmarks.
+
+    A pen of width 0 gives plain hairlines.
+    """
     if isinstance(shape, Landmarks):
         _paint_landmarks(painter, view, shape, pen, only)
         return
     painter.setBrush(Qt.BrushStyle.NoBrush)
-    for stroke in (QPen(SHADE, pen.widthF() + 2), pen):
+    for stroke in (QPen(SHADE, pen.widthF() + 2), pen) if pen.widthF() else (pen,):
         painter.setPen(stroke)
         if isinstance(shape, Box):
             painter.drawRect(view.rect(shape))
@@ -55,10 +60,15 @@ def _paint_landmarks(
     painter: QPainter, view: Viewport, shape: Landmarks, pen: QPen, only: Collection[int] | None
 ) -> None:
     places, colour = list(map(view.to_screen, shape.points)), pen.color()
-    painter.setPen(QPen(QColor(colour.red(), colour.green(), colour.blue(), 190), 1, pen.style()))
+    faint = QColor(colour.red(), colour.green(), colour.blue(), 190)
+    painter.setPen(QPen(faint, 1, pen.style()) if pen.widthF() else pen)
     for part in scheme_of(shape).contours(shape.points):
         points = [n for n in (*part.points, *part.points[: part.closed]) if not only or n in only]
         painter.drawPolyline(QPolygonF([places[n] for n in points]))
+    if not pen.widthF():
+        painter.setPen(QPen(colour, 1.5))
+        painter.drawPoints(QPolygonF([places[n] for n in only] if only else places))
+        return
     radius = min(2.4, max(1.0, shape.bounds.height * view.scale / 110))
     for n in only or range(len(places)):
         occluded, pinned = n in shape.occluded, n in shape.pinned

@@ -37,6 +37,7 @@ def paint_face(
     selected: bool,
     view_name: str,
     truth_colour: QColor | None = None,
+    in_crowd: bool = False,
 ) -> None:
     """The shape being edited in full, and the face's other shapes faintly."""
     main = face.mark(kind)
@@ -45,6 +46,8 @@ def paint_face(
         pen = painting.mark_pen(mark, selected and mark is main)
         if truth_colour and mark.state is not State.GUESSED:
             pen.setColor(truth_colour)
+        if in_crowd and not selected and not isinstance(mark.shape, Box):
+            pen.setWidth(0)
         painting.paint_shape(painter, view, mark.shape, pen, shown_points(mark.shape, view_name))
     painter.setOpacity(1)
     mark = main or face.marks[0]

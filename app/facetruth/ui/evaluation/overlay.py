@@ -15,15 +15,13 @@ from facetruth.workflows.overlay import outlines
 from facetruth.workflows.scores.evaluation import Drawing
 
 _MOST_NAMED = 3
-_CROWD = 20
-"""With more shapes, the results that are not chosen get a hairline, which is ten times as quick."""
 
 
 def paint_result(
     painter: QPainter, view: Viewport, drawing: Drawing, style: LineStyle, name: str | None
 ) -> None:
     """The chosen result has a `name`. It is bolder, and shows what is wrong with it."""
-    width = 2.5 if name else 1.5 if len(drawing.shapes) <= _CROWD else 1
+    width = 2.5 if name else 1.5 if len(drawing.shapes) <= painting.CROWD else 1
     _paint_dashed(painter, view, drawing.shapes, style, width)
     if name is None:
         return
