@@ -1,9 +1,7 @@
 """Fitting many pictures at once."""
 
 import threading
-from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
@@ -11,7 +9,7 @@ import cv2
 from threadpoolctl import threadpool_limits
 
 from facetruth.assist.refit import Fitter
-from facetruth.tasks import usable_cores
+from facetruth.tasks import in_parallel
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,19 +30,8 @@ def fit_all(
                 own.fitter = first.pop() if first else Fitter(engine)
         return work(own.fitter, item)
 
-    jobs = min(jobs or usable_cores(), MOST_JOBS)
-    waiting: deque[Future[R]] = deque()
     with libraries_on_one_thread():
-        pool = ThreadPoolExecutor(jobs, "fitting")
-        try:
-            for item in items:
-                waiting.append(pool.submit(run, item))
-                if len(waiting) > 2 * jobs + 4:
-                    yield waiting.popleft().result()
-            while waiting:
-                yield waiting.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        yield from in_parallel(run, items, min(jobs or MOST_JOBS, MOST_JOBS))
 
 
 @contextmanager
