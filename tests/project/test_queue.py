@@ -1,11 +1,13 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from facetruth import Project
 from facetruth.labels import GUESS_DOUBT, Face, machine_mark
+from facetruth.project.choosing import next_in_order
 from facetruth.project.frames import Frame
 from facetruth.project.queue import review_queue
 from facetruth.project.summary import Summary
-from tests.support.projects import LEFT
+from tests.support.projects import LEFT, machine_finds, numbered_clip
 
 
 def queue_of(doubts, is_sequence=True):
@@ -54,3 +56,14 @@ def test_every_failed_frame_is_listed_once(doubts):
     assert failed <= set(listed)
     assert all(stretch.index in stretch.frames for stretch in queue)
     assert [s.doubt for s in queue] == sorted((s.doubt for s in queue), reverse=True)
+
+
+def test_a_stale_summary_is_checked_but_not_frame_by_frame_for_ever(tmp_path):
+    with Project.open(numbered_clip(tmp_path, 150)) as project:
+        machine_finds(project, lambda index: {1: (LEFT, 0.9)})
+        stale = project.overview.summary()
+        project.accept(range(20))
+        assert next_in_order(project, stale, 0, 1) == 20
+        project.accept(range(140))
+        assert next_in_order(project, stale, 0, 1) == 101
+        assert next_in_order(project, project.overview.summary(), 0, 1) == 140

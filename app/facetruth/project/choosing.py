@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _NEARBY_FRAMES = 30
 _ON_A_FACE_IOU = 0.2
-_STRETCHES_TO_TRY = 50
+_STRETCHES_TO_TRY, _FRAMES_TO_TRY = 50, 100
 _MOST_OFFERED = 24
 _ALIKE_IOU = 0.9
 
@@ -115,12 +115,16 @@ def needing_person(summary: Summary) -> NDArray[np.intp]:
 def next_in_order(project: "Project", summary: Summary, index: int, step: int) -> int | None:
     """The nearest frame in one direction that needs a person, going round at the end.
 
-    The summary may be a moment old, so each candidate is looked at again.
+    The summary may be a moment old, so candidates are looked at again. After an edit of many frames
+    it may be wrong about thousands; then the first that was not looked at has to do.
     """
     others = needing_person(summary)
     before, after = others[others < index], others[others > index]
     order = chain(after, before) if step > 0 else chain(before[::-1], after[::-1])
-    return next((int(n) for n in order if project.frame(int(n)).needs_person), None)
+    for tried, candidate in enumerate(map(int, order)):
+        if tried == _FRAMES_TO_TRY or project.frame(candidate).needs_person:
+            return candidate
+    return None
 
 
 def next_to_review(
