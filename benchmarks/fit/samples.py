@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from benchmarks import still_data
-from facetruth.assist.stills import still_candidates
 from facetruth.labels import Box
 from facetruth.labels.schemes import CFP30, scheme
 from facetruth.media import read_image
@@ -85,7 +84,7 @@ def cfp(view):
 
 
 def with_ellipses(image, truths, group, engine):
-    for rough in still_candidates(image, engine):
+    for rough in engine.candidates(image):
         face = engine.check(image, rough)
         oval = inscribed(face.box.scaled(1.1))
         truth = max(truths, key=lambda truth: ellipse_iou(oval, truth))
@@ -100,14 +99,10 @@ def both_ways(image, ellipses):
     return (image, ellipses), (np.ascontiguousarray(image[:, ::-1]), others)
 
 
-@cache
 def fddb():
-    return [
-        one
-        for group, (path, ellipses) in enumerate(still_data.fddb(fitting=True))
-        for engine, view in product(engines(), both_ways(read_image(path), ellipses))
-        for one in with_ellipses(*view, group, engine)
-    ]
+    for group, (path, ellipses) in enumerate(still_data.fddb(fitting=True)):
+        for engine, view in product(engines(), both_ways(read_image(path), ellipses)):
+            yield from with_ellipses(*view, group, engine)
 
 
 def disturbed(face, random):

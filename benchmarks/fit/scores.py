@@ -72,8 +72,8 @@ def survey_weights(found, blazeface):
 
 def fitted():
     yunet, blazeface = engines()
-    weights, haar = {}, HaarEngine(dense_up_to=np.inf)  # as on video, which shares its scores
-    for name, engine in {"Haar": haar, "YuNet": yunet, "BlazeFace": blazeface}.items():
+    weights = {}
+    for name, engine in {"Haar": HaarEngine(), "YuNet": yunet, "BlazeFace": blazeface}.items():
         weights |= engine_weights(name, checked(engine, engine.candidates))
     surveyed = checked(blazeface, lambda image: survey(blazeface.detector, image))
     return weights | {"survey": survey_weights(surveyed, weights["BlazeFace"])}

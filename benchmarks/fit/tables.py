@@ -107,7 +107,7 @@ def cfp30(view):
 def ellipse():
     coarse = [(Sampling(64, 6, 3), 0.01, 6), (Sampling(80, 6, 3), 0.02, 6)]
     fine = [(Sampling(96, 6, 4), 0.02, 6), (Sampling(128, 6, 4), 0.04, 6)]
-    return shape_model(samples.fddb(), coarse, fine, copies=4, rank=6)
+    return shape_model(list(samples.fddb()), coarse, fine, copies=4, rank=6)
 
 
 def outline():

@@ -77,13 +77,6 @@ def test_small_faces_are_found_in_4k(name):
     assert [sum(face.box.iou(box) > 0.5 for face in found) for box in truth] == [1] * 6
 
 
-@pytest.mark.parametrize(("height", "degrees"), [(36, 0), (51, 0), (130, 0), (260, 0), (110, 35)])
-def test_haars_sparse_search_finds_faces_between_its_scales(height, degrees):
-    picture = scenery(640, 420)
-    box = paste_face(picture, 401, 213, height, degrees)
-    assert make_engine("haar").detect(picture)[0].box.iou(box) > 0.6
-
-
 def test_mesh_and_haar_agree_on_the_eyes():
     model_file(models.MESH)
     picture = scenery()

@@ -35,12 +35,3 @@ def test_doubtful_faces_of_a_crowd_all_get_a_close_look(detector, monkeypatch):
 @pytest.mark.parametrize("size", [(1, 1), (3, 900), (450, 340), (420, 450)])
 def test_scenery_of_any_shape_holds_no_face(detector, size):
     assert all(one.score < LIKELY for one in survey.survey(detector, scenery(*size)))
-
-
-@pytest.mark.parametrize("size", [(450, 300), (300, 450), (500, 500), (700, 400), (900, 600)])
-@pytest.mark.parametrize("height", [32, 220])
-def test_small_and_large_faces_are_placed_in_pictures_of_any_shape(detector, size, height):
-    picture = scenery(*size)
-    box = paste_face(picture, size[0] - 90, size[1] - 125, height)
-    found = [one for one in survey.survey(detector, picture) if one.score > LIKELY]
-    assert max(one.box.iou(box) for one in found) > 0.65

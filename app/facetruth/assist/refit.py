@@ -23,7 +23,7 @@ TRUSTED = 0.3
 """The score from which a face on a still is proposed, and no longer a guess."""
 _SAME_FACE = 0.35
 _CLEAR_MESH = 5.0
-_UNMESHED, _UNSTEADY = -0.63, -31.0
+_UNMESHED, _UNSTEADY = -1.9, -15.0
 """What each adds to the log odds that an ellipse is right; see `benchmarks/fit/constants.py`."""
 _PLAIN, _SAME_BOX, _LEVEL = 0.9, 0.8, 0.15
 """The score, IoU and tilt with which one run of the mesh is as good as a fresh search."""

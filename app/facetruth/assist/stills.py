@@ -115,7 +115,7 @@ def find_faces(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
     if isinstance(engine, SkinEngine):
         found = engine.detect(image, _LEAST)
     elif not _any_plain(found):
-        found = distinct([*found, *_confirmed(image, engine, still_candidates(image, engine))])
+        found = distinct([*found, *_confirmed(image, engine, _candidates(image, engine))])
     # Detectors miss a face that fills the picture, so look again from further off.
     for margin in () if isinstance(engine, SkinEngine) else (1.8, 3.0):
         if not _any_plain(found):
@@ -134,7 +134,7 @@ def find_faces(image: Image, engine: Engine, kind: Kind) -> list[Detection]:
     return sorted(found, key=prominence, reverse=True)
 
 
-def still_candidates(image: Image, engine: Engine) -> list[Detection]:
+def _candidates(image: Image, engine: Engine) -> list[Detection]:
     if isinstance(engine, NeuralEngine) and isinstance(engine.detector, BlazeFace):
         return survey(engine.detector, image)
     return engine.candidates(image)

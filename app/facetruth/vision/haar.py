@@ -1,10 +1,8 @@
 """OpenCV's Haar cascades: the engine that needs no download."""
 
 import math
-from collections.abc import Callable, Sequence
-from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeAlias, cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -12,7 +10,7 @@ import numpy as np
 from facetruth.labels import Box, Image
 from facetruth.vision.detection import LIKELY, Detection, Engine, Eyes, distinct, face_in, roll
 from facetruth.vision.scores import weighed
-from facetruth.vision.views import View, shrink
+from facetruth.vision.views import View
 
 
 def load_cascade(name: str) -> cv2.CascadeClassifier:
@@ -79,49 +77,6 @@ _PLAIN = 22
 """The votes with which the frontal cascade needs no second opinion."""
 
 
-_Squares: TypeAlias = tuple[Sequence[Sequence[int]], Sequence[int]]
-"""Groups of windows that a cascade passed, as x, y, width and height; and their votes."""
-_Search: TypeAlias = Callable[[cv2.CascadeClassifier, Image], _Squares]
-
-
-def _grouped(
-    cascade: cv2.CascadeClassifier,
-    pixels: Image,
-    step: float = 1.2,
-    least: int = _SMALLEST,
-    most: int = 0,
-) -> _Squares:
-    """OpenCV's own search, for groups of two windows or more."""
-    return cascade.detectMultiScale2(pixels, step, 1, 0, (least, least), (most, most))
-
-
-def _sparse(cascade: cv2.CascadeClassifier, pixels: Image, step: float) -> _Squares:
-    """Every second window at every scale, where OpenCV tries all from twice the size up.
-
-    A single window counts, since a close look at it costs less than a denser search.
-    """
-    window, size, found = (_SMALLEST, _SMALLEST), len(pixels), []
-    while size > _SMALLEST:
-        passed = cascade.detectMultiScale(shrink(pixels, size, size), 2, 0, 0, window, window)
-        found += np.rint(np.multiply(passed, len(pixels) / size)).astype(int).tolist()
-        size = int(size / step)
-    squares, votes = cv2.groupRectangles(found * 2, 1, 0.25)  # it drops lone ones
-    return squares, (np.ravel(votes) // 2).tolist()
-
-
-class _Sweep(NamedTuple):
-    """It seeks squares from `smallest` pixels, or less if fewer than `across` would fit."""
-
-    smallest: int
-    across: int
-    search: _Search
-
-
-_DENSE = _Sweep(26, 8, _grouped), _Sweep(56, 8, _grouped)
-_SPARSE = _Sweep(32, 8, partial(_sparse, step=1.25)), _Sweep(80, 5, partial(_sparse, step=1.3))
-"""The sweeps of a still: for upright faces, and for turned ones."""
-
-
 class _Hit(NamedTuple):
     """A group of overlapping windows that a cascade passed; `votes` counts them."""
 
@@ -135,9 +90,7 @@ class HaarEngine(Engine):
 
     name = "Haar"
 
-    def __init__(self, dense_up_to: float = 256) -> None:
-        """A still of at most this many pixels across costs little, and is searched densely."""
-        self._dense_up_to = dense_up_to
+    def __init__(self) -> None:
         poses = (_FRONT, *_OPINIONS, _PROFILES[0])
         self._cascades = {pose.cascade: load_cascade(pose.cascade) for pose in poses}
 
@@ -145,13 +98,13 @@ class HaarEngine(Engine):
         pixels, longest = grey(image), max(image.shape[:2])
         ways = [_TURNED[turn % len(_TURNED)]] if turn else _TURNED
         if turn is None:
-            upright, turned = _DENSE if longest <= self._dense_up_to else _SPARSE
+            upright, turned, at_most = 26, 56, longest / 8
         else:
-            upright, turned = (_Sweep(side, 10, _grouped) for side in (48 if turn % 2 else 24, 52))
+            upright, turned, at_most = 48 if turn % 2 else 24, 52, longest / 10
         hits = []
-        for pose, tilt, sweep in (_FRONT, 0.0, upright), *((*way, turned) for way in ways):
-            side = min(sweep.smallest * max(longest / 1920, 1), longest / sweep.across)
-            hits += self._sweep(pixels, pose, tilt, max(side, _SMALLEST), sweep.search)
+        for pose, tilt, smallest in (_FRONT, 0.0, upright), *((*way, turned) for way in ways):
+            side = min(smallest * max(longest / 1920, 1), max(at_most, _SMALLEST))
+            hits += self._sweep(pixels, pose, tilt, side)
         return distinct(Detection(h.box, h.votes / (h.votes + 3), tilt=h.tilt) for h in hits)
 
     def check(self, image: Image, candidate: Detection) -> Detection | None:
@@ -196,27 +149,28 @@ class HaarEngine(Engine):
     def _side(self, image: Image, box: Box) -> _Hit:
         return max(self._look(image, box, pose, 0.0) for pose in _PROFILES)
 
-    def _sweep(
-        self, pixels: Image, pose: _Pose, tilt: float, smallest: float, search: _Search
-    ) -> list[_Hit]:
+    def _sweep(self, pixels: Image, pose: _Pose, tilt: float, smallest: float) -> list[_Hit]:
         """Search the whole picture, shrunk until the smallest face just fills a window."""
         height, width = pixels.shape
         longest = max(width, height)
         view = View(width / 2, height / 2, longest, math.ceil(longest * _SMALLEST / smallest), tilt)
-        return self._run(view.cut(pixels), view, pose, search)
+        return self._run(_stretched(view.cut(pixels)), view, pose, 1.2, (_SMALLEST, view.size))
 
     def _look(self, image: Image, box: Box, pose: _Pose, tilt: float) -> _Hit:
         """Search a close view densely. With no votes, the hit is the place that was asked for."""
         side = 1.45 * math.sqrt(box.area / pose.part.area)
         view = View(*box.centre, max(side, 1.0), 80, tilt)
-        search = partial(_grouped, step=1.1, least=45, most=68)
-        hits = self._run(grey(view.cut(image)), view, pose, search)
+        hits = self._run(_stretched(grey(view.cut(image))), view, pose, 1.1, (45, 68))
         return max(hits, default=_Hit(0, box, tilt))
 
-    def _run(self, pixels: Image, view: View, pose: _Pose, search: _Search) -> list[_Hit]:
+    def _run(
+        self, pixels: Image, view: View, pose: _Pose, step: float, sides: tuple[int, int]
+    ) -> list[_Hit]:
         if pose.mirrored:
             pixels = cast(Image, cv2.flip(pixels, 1))
-        squares, votes = search(self._cascades[pose.cascade], _stretched(pixels))
+        least, most = sides
+        cascade = self._cascades[pose.cascade]
+        squares, votes = cascade.detectMultiScale2(pixels, step, 1, 0, (least, least), (most, most))
         hits = []
         for (x, y, side, _), count in zip(np.asarray(squares).tolist(), votes, strict=True):
             square = view.box(Box(view.size - x - side if pose.mirrored else x, y, side, side))

@@ -46,7 +46,7 @@ class MeshFit(NamedTuple):
 
 class Mesh:
     def __init__(self, path: Path) -> None:
-        self._network = Network(path.read_bytes(), 0, _SIZE, _SIZE)
+        self._network = Network(path, low=0)
 
     def fit(self, image: Image, box: Box, eyes: Eyes | None = None, passes: int = 2) -> MeshFit:
         """Fit to the face in a box. Each further pass looks where the last one points."""

@@ -32,17 +32,16 @@ def hushed() -> Iterator[None]:
 
 
 class Network:
-    """A model that takes one RGB picture of the given size, with values from `low` to 1."""
+    """A model that takes one square RGB picture, with values from `low` to 1."""
 
-    def __init__(self, content: bytes, low: float, height: int, width: int) -> None:
+    def __init__(self, path: Path, low: float) -> None:
         from ai_edge_litert.interpreter import Interpreter
 
+        content = path.read_bytes()  # LiteRT cannot open every file name
         with hushed():
             self._model = Interpreter(model_content=content, num_threads=1)
-            picture = self._model.get_input_details()[0]["index"]
-            self._model.resize_tensor_input(picture, [1, height, width, 3])
             self._model.allocate_tensors()
-        self._input = self._model.tensor(picture)
+        self._input = self._model.tensor(self._model.get_input_details()[0]["index"])
         self._outputs = [output["index"] for output in self._model.get_output_details()]
         self._low = np.float32(low)
         self._gain = np.float32((1 - low) / 255)

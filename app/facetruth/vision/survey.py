@@ -1,12 +1,11 @@
 """BlazeFace's search of a photograph: few wide looks, then a close one at the doubtful places.
 
 A false alarm seldom survives a change of scale and a mirror, and a real face does. Four places
-share one run of the network, which costs less than a finer search.
+share one run of the network, which costs less than a second row of tiles.
 """
 
 import math
 from itertools import product
-from statistics import fmean
 
 import numpy as np
 
@@ -16,12 +15,11 @@ from facetruth.vision.closeups import flipped, moved_to
 from facetruth.vision.detection import Detection, closest, distinct, roll
 from facetruth.vision.regression import Frame
 from facetruth.vision.scores import log_odds, weighed
-from facetruth.vision.views import View
+from facetruth.vision.views import View, tiles
 
 _SIZE, _CELL = 192, 96
 _FINEST = 384
 """The side of the squares in which faces of 24 pixels are found."""
-_COARSE, _LEAST_FINE = 128, 256
 _FAINT_LOGIT = -2.6
 _NOTABLE, _SURE = 0.22, 0.6
 _MARGINS = (1.8, 1.8, 2.25, 2.25)
@@ -46,12 +44,13 @@ def survey(detector: BlazeFace, image: Image) -> list[Detection]:
 
 
 def _views(width: int, height: int) -> list[View]:
-    """A middling picture is taken whole at two scales, since tiles would mostly overlap."""
-    long = max(width, height)
-    if not _LEAST_FINE < long <= 2 * _FINEST:
-        return list(search_views(width, height, _FINEST))
-    fine = max(32 * math.ceil(long / 64), _LEAST_FINE)
-    return [View(width / 2, height / 2, long, size) for size in (_COARSE, fine)]
+    """Squares grow a little where that makes one row of them do."""
+    short, long = sorted((width, height))
+    finest = min(max(long / 1.5, _SIZE), _FINEST)
+    views = list(search_views(width, height, finest))
+    if finest < short < min(1.3 * finest, long / 1.15):
+        views[1:] = (View.about(tile, 1, _SIZE) for tile in tiles(width, height, short, 0.2))
+    return views
 
 
 def _closer(detector: BlazeFace, image: Image, places: list[Detection]) -> list[Detection]:
@@ -81,6 +80,6 @@ def _merged(first: Detection, looks: list[Detection | None]) -> Detection:
     box = Box(*np.average([one.box for one in seen], 0, weights).tolist())
     (x0, y0), (x1, y1) = np.average(np.array([one.eyes for one in seen]), 0, weights).tolist()
     eyes = (x0, y0), (x1, y1)
-    close = fmean(one.score if one else _UNSEEN for one in looks)
-    evidence = {"wide": log_odds(first.score), "close": log_odds(close)}
+    score = math.sqrt(first.score * np.mean([one.score if one else _UNSEEN for one in looks]))
+    evidence = {"looks": log_odds(score)}
     return Detection(box, weighed("survey", evidence), eyes, tilt=roll(eyes), evidence=evidence)
