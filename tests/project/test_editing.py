@@ -6,6 +6,7 @@ import pytest
 from facetruth import Box, Ellipse, Face, FacetruthError, Landmarks, Mark, Pose, Project, State
 from facetruth.labels import machine_mark
 from facetruth.media import write_image
+from facetruth.project.choosing import track_for_drawing
 from tests.support.clips import draw
 from tests.support.projects import LEFT, RIGHT, machine_finds, places, two_faces
 
@@ -229,3 +230,10 @@ def test_a_face_that_is_new_on_an_accepted_frame_is_a_guess(clip):
         for _ in range(2):
             machine_finds(project, two_faces)
             assert project.failed() == [0, 1, 2]
+
+
+def test_a_drawn_box_joins_a_missing_face_only_if_it_is_of_like_size(project):
+    project.remove(10, 1)
+    frame = project.frame(10)
+    assert track_for_drawing(project, frame, LEFT.moved(-20, 0).scaled(1.4), None) == 1
+    assert track_for_drawing(project, frame, LEFT.scaled(0.3), None) == 3

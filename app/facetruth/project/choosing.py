@@ -21,6 +21,8 @@ _ON_A_FACE_IOU = 0.2
 _STRETCHES_TO_TRY, _FRAMES_TO_TRY = 50, 100
 _MOST_OFFERED = 24
 _ALIKE_IOU = 0.9
+_UNLIKE_AREA = 6
+"""A face this many times as large or small is another, though a whole head is twice its face."""
 
 
 def _best_overlap(
@@ -53,7 +55,9 @@ def track_for_drawing(project: "Project", frame: Frame, shape: Shape, selected: 
     if track := _best_overlap(box, frame.faces, selected, _ON_A_FACE_IOU):
         return track
     missing = missing_faces(project, frame)
-    if track := _best_overlap(box, missing, selected, 0):
+    areas = box.area / _UNLIKE_AREA, box.area * _UNLIKE_AREA
+    alike = [face for face in missing if areas[0] < face.bounds.area < areas[1]]
+    if track := _best_overlap(box, alike, selected, 0):
         return track
     short = len(frame.faces) + len(frame.hidden) < (project.expected_faces or 0)
     if selected and project.media.is_sequence and not (short and frame.face(selected)):
