@@ -219,13 +219,12 @@ class Timeline(QWidget):
     def _paint_lanes(self, painter: QPainter, outlook: Outlook) -> None:
         import numpy as np
 
-        from facetruth.project.frames import UNPROCESSED
         from facetruth.project.rows import STATES
 
-        summary, lanes, session = outlook.summary, outlook.lanes, self._session
+        lanes, session = outlook.lanes, self._session
         waiting = self.palette().mid().color()
         colours = np.array([0, waiting.rgba(), FAILED.rgba()], dtype=np.uint32)
-        failed = summary.failed * (1 + (summary.reason != UNPROCESSED))
+        failed = outlook.summary.failed * (2 - outlook.unprocessed.view(np.uint8))
         self._strip(painter, colours[self._columns(failed, np.maximum)], _RULER, _FAILED - 1)
         self._caption(painter, "failed", _RULER + _FAILED / 2 - 1)
         # Negative states count from the end: no face, and not visible.
@@ -247,6 +246,7 @@ class Timeline(QWidget):
 
     def _paint_curves(self, painter: QPainter) -> None:
         import numpy as np
+        from pyqtgraph import arrayToQPath  # loaded with the panel that gives the curves
 
         top, height = _RULER + _FAILED + _LANES + 2, _CURVES - 4
         self._caption(painter, "score", top + height / 2)
@@ -264,9 +264,6 @@ class Timeline(QWidget):
             padded[: len(values)] = values[: len(padded)]
             ys = padded[self._view.start : self._view.stop]
             ys = ys if len(ys) <= self._width else self._columns(padded, np.fmin)
-            xs, known = _LEFT + (np.arange(len(ys)) + 0.5) * self._width / len(ys), np.isfinite(ys)
-            points = np.column_stack([xs, top + (1 - np.clip(ys, 0, 1)) * height])
+            xs = _LEFT + (np.arange(len(ys)) + 0.5) * self._width / len(ys)
             painter.setPen(pen)
-            for run in np.split(points, np.flatnonzero(np.diff(known)) + 1):
-                if np.isfinite(run[0, 1]):
-                    painter.drawPolyline(QPolygonF([QPointF(x, y) for x, y in run.tolist()]))
+            painter.drawPath(arrayToQPath(xs, top + (1 - np.clip(ys, 0, 1)) * height, "finite"))
