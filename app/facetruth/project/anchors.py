@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, TypeAlias
 from facetruth.assist.refit import face_box
 from facetruth.labels import Face, Kind, Mark, Shape
 from facetruth.project.ledger import CHUNK
-from facetruth.project.links import Status
 from facetruth.project.rows import NONE, SUBJECTS, Layer, Row
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ def box_anchors(project: Project, track: int, frames: range, beyond: int) -> Anc
 
     def read(start: int, stop: int) -> Anchors:
         part = range(len(project))[max(start, 0) : stop]
-        return _said(project, track, Kind.BOX, part) if drawn else implied(project, track, part)
+        return project.anchors(track, Kind.BOX, part) if drawn else implied(project, track, part)
 
     before: Anchors = {}
     after: Anchors = {}
@@ -67,22 +66,8 @@ def implied(project: Project, track: int, frames: range) -> Anchors:
 
 def corrections(project: Project, track: int, kind: Kind, frames: range) -> Anchors:
     """People's shapes, without those that they had the machine fit."""
-    said = _said(project, track, kind, frames)
+    said = project.anchors(track, kind, frames)
     return {index: mark for index, mark in said.items() if mark.state.by_person}
-
-
-def _said(project: Project, track: int, kind: Kind, frames: range) -> Anchors:
-    """`Project.anchors` on some frames."""
-    rows = [
-        row
-        for p in project.rules.links.pieces(track)
-        if p.status == Status.SHOWN
-        for row in project.store.said(
-            p.strand, SUBJECTS[kind], max(frames.start, p.start), min(frames.stop, p.stop)
-        )
-        if row.state != NONE
-    ]
-    return {row.frame: row.mark() for row in sorted(rows, key=lambda row: (row.frame, row.edit))}
 
 
 def layer_rows(

@@ -272,8 +272,8 @@ class Editor(Ledger):
         index = self._index(index)
         with self.editing(f"Join track {track} to {into}", index, into) as draft:
             for kind in Kind:
-                own = {row.frame for row in self.said_rows(track, kind, index)}
-                others = self.said_rows(into, kind, min(own)) if own else ()
+                own = {row.frame for row in self.said_rows(track, kind, range(index, END))}
+                others = self.said_rows(into, kind, range(min(own), max(own) + 1)) if own else ()
                 if (clash := next((r for r in others if r.frame in own), None)) is not None:
                     raise FacetruthError(
                         f"A person placed both tracks on frame {clash.frame + 1}. "

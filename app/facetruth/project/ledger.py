@@ -31,6 +31,7 @@ _IN_A_QUERY = 16
 """Frames: few enough that an edit never waits long for the store, even with a crowd on each."""
 SUGGEST_ONLY, PROPOSING_STOPPED = "suggest only", "proposing stopped"
 _LINK, _REVISION = "link ", "revision "
+_EVERY_FRAME = range(END)
 
 
 @dataclass(frozen=True)
@@ -179,16 +180,19 @@ class Ledger:
 
     # Tracks of a sequence
 
-    def said_rows(self, track: int, kind: Kind, start: int = 0) -> Iterator[Row]:
+    def said_rows(self, track: int, kind: Kind, frames: range = _EVERY_FRAME) -> Iterator[Row]:
         """The shapes that people gave a track, in order within each of its pieces."""
         for p in self.rules.links.pieces(track):
             if p.status == Status.SHOWN:
-                rows = self.store.said(p.strand, SUBJECTS[kind], max(start, p.start), p.stop)
+                start, stop = max(frames.start, p.start), min(frames.stop, p.stop)
+                rows = self.store.said(p.strand, SUBJECTS[kind], start, stop)
                 yield from (row for row in rows if row.state != NONE)
 
-    def anchors(self, track: int, kind: Kind = Kind.BOX) -> dict[int, Mark[Shape]]:
+    def anchors(
+        self, track: int, kind: Kind = Kind.BOX, frames: range = _EVERY_FRAME
+    ) -> dict[int, Mark[Shape]]:
         """The shapes that people drew, accepted or imported on a track, by index."""
-        rows = sorted(self.said_rows(track, kind), key=lambda row: (row.frame, row.edit))
+        rows = sorted(self.said_rows(track, kind, frames), key=lambda row: (row.frame, row.edit))
         return {row.frame: row.mark() for row in rows}
 
     def corrected(self, track: int) -> bool:

@@ -77,7 +77,7 @@ class ExportDialog(FormatDialog):
         if not self.isVisible():
             return
         self._set_busy(True)
-        if session.jobs.find("follow"):  # half way, it holds guesses that it will take back
+        if session.jobs.find("follow"):  # half way, many boxes have yet to be corrected
             self.explain("Waiting until your corrections have been followed…")
             QTimer.singleShot(100, self, lambda: self._export(overwrite))
             return
