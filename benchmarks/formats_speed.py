@@ -9,6 +9,7 @@ Times are CPU seconds, so that other work on the machine counts for little.
 import argparse
 import random
 import resource
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -85,8 +86,14 @@ def beside_datumaro(boxes, python, folder):
         (cvat, "cvat", "coco", "coco_instances"),
     ):
         convert = (sys.executable, "-m", "facetruth", "convert", source)
-        ours = seconds(*convert, "--format", ours_out, "--out", folder / f"our-{ours_out}")
-        theirs = seconds(python, "-c", DATUMARO, source, theirs_in, folder / theirs_out, theirs_out)
+        runs = [
+            (
+                seconds(*convert, "--format", ours_out, "--out", f"{out}-ours"),
+                seconds(python, "-c", DATUMARO, source, theirs_in, out, theirs_out),
+            )
+            for out in (folder / f"{ours_out}-{n}" for n in range(5))
+        ]
+        ours, theirs = map(statistics.median, zip(*runs, strict=True))
         job = f"{theirs_in[:4]} to {ours_out}"
         print(f"{job}: {ours:.2f} s, Datumaro {theirs:.2f} s, {theirs / ours:.1f}x")
 

@@ -62,11 +62,11 @@ def _yolo_images(labels: Path) -> Path | None:
 
 def _measure_images_beside(labels: LabelSet) -> None:
     """Without media, take sizes from images that lie where the label file says."""
-    from facetruth.media import image_size
-
     folder = labels.path if labels.path.is_dir() else labels.path.parent
     for name in labels.images.keys() - labels.sizes.keys():
         with suppress(InputError, OSError, ValueError):
             images = (folder / name, folder / f"{name}.jpg")
             if image := next(filter(Path.is_file, images), None):
+                from facetruth.media import image_size  # a fifth of a usual conversion's time
+
                 labels.sizes[name] = image_size(image)
