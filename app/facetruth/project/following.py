@@ -10,10 +10,11 @@ from __future__ import annotations
 import hashlib
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
+from math import prod
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary
 
@@ -41,6 +42,8 @@ _STYLE_EXAMPLES = 15
 _AHEAD = 32
 _ENOUGH_DETAIL = 80
 """Pixels from forehead to chin."""
+_TWO_DECODERS_UP_TO = 4_000_000
+"""Pixels. One for each direction saves seeks, but at 4K it would bring the window to 1 GiB."""
 
 
 @dataclass
@@ -154,10 +157,11 @@ def _batches(
         progress(_WHAT, min(next(ticks), total), total)
 
     blur = int(min(box.height for box in said.boxes.values()) / _ENOUGH_DETAIL)
+    large = project.media.names is None and prod(project.media.size()) > _TWO_DECODERS_UP_TO
     with (
         _follower(project, progress) as follower,
-        project.media.clone(cache_bytes=0) as onward,
         project.media.clone(blur=blur) as backward,
+        nullcontext(backward) if large else project.media.clone(cache_bytes=0) as onward,
     ):
 
         def read(media: Media, index: int) -> Image | None:
