@@ -9,7 +9,6 @@ import argparse
 import json
 import os
 import random
-import resource
 import shutil
 import subprocess
 import sys
@@ -31,12 +30,12 @@ COPIED = 600
 
 def search(folder):
     """Run the command. Gives its groups, seconds, CPU seconds and peak MiB."""
-    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    start = time.perf_counter()
     command = [sys.executable, "-m", "facetruth", "duplicates", folder, "--json"]
-    groups = json.loads(subprocess.check_output(command))["groups"]
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    cpu = sum(after[:2]) - sum(before[:2])
-    return groups, time.perf_counter() - start, cpu, after.ru_maxrss / 1024
+    process = subprocess.Popen(command, stdout=subprocess.PIPE)
+    groups = json.load(process.stdout)["groups"]
+    _, process.returncode, used = os.wait4(process.pid, 0)
+    return groups, time.perf_counter() - start, sum(used[:2]), used.ru_maxrss / 1024
 
 
 def pairs_of(groups):
